@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(gnomon VERSION 0.1.0 DESCRIPTION "Planned, checked math on the CPU and the GPU" LANGUAGES CXX)
+
+option(GNOMON_CUDA "Support GPUs, if the CUDA toolkit's headers are found" ON)
+option(GNOMON_PROGRAM "Build the gnomon program" ${PROJECT_IS_TOP_LEVEL})
+option(GNOMON_PYTHON "Build the Python extension" OFF)
+option(GNOMON_TESTS "Build the tests, examples and benchmarks" OFF)
+option(GNOMON_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Settings.cmake)
+include(cmake/Cuda.cmake)
+
+add_subdirectory(src)
+if(GNOMON_PYTHON)
+  add_subdirectory(python)
+endif()
+if(GNOMON_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,129 @@
+#pragma once
+
+// How a block FFT is cut into passes and laid out in shared memory. The same functions serve templates at compile
+// time and planners at run time.
+
+#include <gnomon/device/config.cuh>
+
+namespace gnomon::device {
+
+/// How the FFTs of one block share its threads.
+enum class FftThreads : unsigned char {
+  /// Neighbouring threads hold neighbouring points of one FFT. For signals that are contiguous in memory.
+  along,
+  /// Neighbouring threads hold the same point of neighbouring FFTs. For transforms along an outer axis.
+  across,
+};
+
+/// True for 2^a 3^b 5^c 7^d.
+GNOMON_HOST_DEVICE constexpr bool is_fast_length(long long size) {
+  if (size < 1) return false;
+  for (int factor = 2; factor <= 7; ++factor) {
+    while (size % factor == 0) size /= factor;
+  }
+  return size == 1;
+}
+
+namespace detail {
+
+inline constexpr int max_block_threads = 1024;
+inline constexpr int max_block_shared_bytes = 227 * 1024;
+
+struct FftSchedule {
+  static constexpr int max_passes = 8;
+  int threads = 0;  // zero when no schedule fits
+  int points_per_thread = 0;
+  int passes = 0;
+  int radices[max_passes] = {};
+  double cost = 0;
+
+  /// The inverse runs the passes backwards, so that it starts from the layout in which the forward transform ends.
+  [[nodiscard]] GNOMON_HOST_DEVICE constexpr int radix(int sign, int pass) const {
+    return radices[sign < 0 ? pass : passes - 1 - pass];
+  }
+};
+
+/// Prices `threads` for the radices of `trial`, in instructions per point, counting idle slots as busy.
+GNOMON_HOST_DEVICE constexpr void consider(FftSchedule trial, int threads, int size, int max_points,
+                                           FftSchedule& best) {
+  trial.threads = threads;
+  for (int pass = 0; pass < trial.passes; ++pass) {
+    const int radix = trial.radices[pass];
+    const int points = divide_up(size / radix, threads) * radix;
+    trial.points_per_thread = larger(trial.points_per_thread, points);
+    trial.cost += 20.0 * points * threads / size;
+  }
+  if (trial.points_per_thread > max_points || threads > max_block_threads) return;
+  trial.cost += 0.1 * trial.points_per_thread;       // registers cost occupancy
+  trial.cost += threads < 8 ? 48.0 / threads : 6.0;  // a few threads cannot coalesce
+  if (best.threads == 0 || trial.cost < best.cost) best = trial;
+}
+
+GNOMON_HOST_DEVICE constexpr void search(FftSchedule partial, int remaining, int passes, int size, int max_points,
+                                         FftSchedule& best) {
+  if (remaining == 1) {
+    for (int pass = 0; pass < partial.passes; ++pass) {
+      const int radix = partial.radices[pass];
+      for (int each = 1; each * radix <= max_points && each <= 4; ++each) {
+        consider(partial, divide_up(size / radix, each), size, max_points, best);
+      }
+    }
+    return;
+  }
+  const int left = passes - partial.passes;
+  if (left == 0) return;
+  const int largest = partial.passes == 0 ? max_points : partial.radices[partial.passes - 1];
+  ++partial.passes;
+  for (int radix = largest; radix > 1; --radix) {
+    long long reach = 1;
+    for (int pass = 0; pass < left; ++pass) reach *= radix;
+    if (reach < remaining) break;
+    if (remaining % radix != 0) continue;
+    partial.radices[partial.passes - 1] = radix;
+    search(partial, remaining / radix, passes, size, max_points, best);
+  }
+}
+
+/// The cheapest schedule in which a thread holds at most `max_points` (from 7 to 64) points.
+GNOMON_HOST_DEVICE constexpr FftSchedule schedule_fft(int size, int max_points) {
+  if (size == 1) return {1, 1, 1, {1}, 0};
+  FftSchedule best;
+  if (!is_fast_length(size)) return best;
+  for (int passes = 1; passes <= FftSchedule::max_passes; ++passes) {
+    // One pass more than the fewest may divide the work more evenly. Two more never pay.
+    const bool last = best.threads != 0;
+    search({}, size, passes, size, max_points, best);
+    if (last) break;
+  }
+  return best;
+}
+
+/// The elements of one FFT that shared memory serves in a cycle.
+GNOMON_HOST_DEVICE constexpr int banks_per_fft(int element_bytes, int ffts, FftThreads threads) {
+  return larger(128 / element_bytes / (threads == FftThreads::across ? ffts : 1), 1);
+}
+
+/// A pass writes runs of `done` points, `done * radix` apart. This gap starts each run in the bank after the last.
+GNOMON_HOST_DEVICE constexpr int exchange_padding(int done, int radix, int banks) {
+  if (done == 1) return banks > 1 && radix % 2 == 0 ? 1 : 0;
+  return (banks - done * (radix - 1) % banks) % banks;
+}
+
+/// The elements of shared memory for each FFT of a block. A real transform also needs its spectrum there.
+GNOMON_HOST_DEVICE constexpr int shared_points(const FftSchedule& schedule, int size, int banks, bool real) {
+  int points = real ? size + 1 : 0;
+  for (int sign = -1; sign <= 1; sign += 2) {
+    int done = 1;
+    for (int pass = 0; pass + 1 < schedule.passes; ++pass) {
+      const int radix = schedule.radix(sign, pass);
+      points = larger(points, size + size / (done * radix) * exchange_padding(done, radix, banks));
+      done *= radix;
+    }
+  }
+  // FFTs that share a warp continue each other's sequence of banks.
+  while (points > 0 && (points - schedule.threads) % banks != 0) ++points;
+  return points;
+}
+
+}  // namespace detail
+}  // namespace gnomon::device

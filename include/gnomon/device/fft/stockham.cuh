@@ -1,0 +1,127 @@
+#pragma once
+
+#include <gnomon/device/fft/codelets.cuh>
+#include <gnomon/device/fft/precision.cuh>
+#include <gnomon/device/fft/schedule.cuh>
+
+namespace gnomon::device::detail {
+
+/// The barrier of a GPU's block, or of a warp when no FFT spans two.
+template <bool WithinWarp>
+struct HardwareBarrier {
+  GNOMON_INLINE void operator()() const {
+#if defined(__CUDA_ARCH__)
+    if constexpr (WithinWarp) {
+      __syncwarp();
+    } else {
+      __syncthreads();
+    }
+#endif
+  }
+};
+
+/// One thread's part in a block's Stockham transforms: butterflies in registers, exchanges through shared memory.
+///
+/// In a pass of radix R, thread t does butterflies j = t, t + threads, ... below Size / R, and keeps the points
+/// j + r Size / R of its b-th butterfly in x[b R + r].
+template <class T, int Size, int Ffts, FftThreads Threads, int MaxPoints, bool Real>
+class Stockham {
+  static_assert(is_fast_length(Size), "an FFT's size must be 2^a 3^b 5^c 7^d");
+  static_assert(MaxPoints >= 7 && MaxPoints <= 64, "a thread holds from 7 to 64 points");
+  static constexpr FftSchedule schedule = schedule_fft(Size, MaxPoints);
+  static_assert(!is_fast_length(Size) || schedule.threads > 0, "this FFT needs more than a block's 1024 threads");
+  static constexpr int passes = schedule.passes;
+  static constexpr int banks = banks_per_fft(sizeof(Complex<T>), Ffts, Threads);
+  static constexpr int pitch = shared_points(schedule, Size, banks, Real);
+  static constexpr bool across = Threads == FftThreads::across;
+  template <int Sign, int Pass>
+  static constexpr int radix = schedule.radix(Sign, Pass);
+
+ public:
+  static constexpr int threads = larger(schedule.threads, 1);
+  static constexpr int points_per_thread = schedule.points_per_thread;
+  static constexpr int shared_bytes = pitch * Ffts * static_cast<int>(sizeof(Complex<T>));
+  static constexpr int signal_radix = radix<-1, 0>;
+  static constexpr int spectrum_radix = radix<1, 0>;
+  using Barrier = HardwareBarrier<!across && 32 % threads == 0>;
+  static_assert(threads * Ffts <= max_block_threads, "these FFTs need more than a block's 1024 threads");
+  static_assert(shared_bytes <= max_block_shared_bytes, "these FFTs need more than 227 KiB of shared memory");
+
+  GNOMON_INLINE Stockham(unsigned thread_in_block, void* shared)
+      : thread_(static_cast<int>(across      ? thread_in_block / Ffts
+                                 : Ffts == 1 ? thread_in_block
+                                             : thread_in_block % threads)),
+        fft_(static_cast<int>(across      ? thread_in_block % Ffts
+                              : Ffts == 1 ? 0
+                                          : thread_in_block / threads)),
+        shared_(static_cast<Complex<T>*>(shared) + (across ? fft_ : fft_ * pitch)) {}
+
+  [[nodiscard]] GNOMON_INLINE int thread() const { return thread_; }
+  [[nodiscard]] GNOMON_INLINE int fft() const { return fft_; }
+  [[nodiscard]] GNOMON_INLINE Complex<T>& shared(int index) const { return shared_[across ? index * Ffts : index]; }
+
+  /// Calls visit(j, slot) for each of this thread's butterflies, whose points begin at x[slot].
+  template <int Radix, class Visit>
+  GNOMON_INLINE void for_each_butterfly(const Visit& visit) const {
+    constexpr int count = Size / Radix;
+    GNOMON_UNROLL
+    for (int b = 0; b < divide_up(count, threads); ++b) {
+      const int j = thread_ + b * threads;
+      if ((b + 1) * threads <= count || j < count) visit(j, b * Radix);
+    }
+  }
+
+  /// Calls visit(index, x[slot]) for each point that this thread holds in a pass of this radix.
+  template <int Radix, class Value, class Visit>
+  GNOMON_INLINE void for_each_point(Value* x, const Visit& visit) const {
+    for_each_butterfly<Radix>([&](int j, int slot) {
+      GNOMON_UNROLL
+      for (int r = 0; r < Radix; ++r) visit(j + r * (Size / Radix), x[slot + r]);
+    });
+  }
+
+  /// `Done` is the length of the transforms that the earlier passes have completed.
+  template <int Sign, int Pass = 0, int Done = 1, class Wait>
+  GNOMON_INLINE void run(Complex<T>* x, const Wait& wait) const {
+    constexpr int this_radix = radix<Sign, Pass>;
+    constexpr int span = Done * this_radix;
+    for_each_butterfly<this_radix>([&]([[maybe_unused]] int j, int slot) {
+      if constexpr (Done > 1) {
+        // Written with thread_ where that is equal, so that a thread's butterflies share their roots.
+        const auto turns = static_cast<unsigned>(threads % Done == 0 ? thread_ : j);
+        apply_root_powers<this_radix, Sign, span>(x + slot, static_cast<int>(span == Size ? j : turns % Done));
+      }
+      dft<this_radix, Sign>(x + slot);
+    });
+    if constexpr (Pass + 1 < passes) {
+      exchange<Done, this_radix, radix<Sign, Pass + 1>>(x, wait);
+      run<Sign, Pass + 1, span>(x, wait);
+    }
+  }
+
+ private:
+  template <int Done, int Radix, int NextRadix, class Wait>
+  GNOMON_INLINE void exchange(Complex<T>* x, const Wait& wait) const {
+    constexpr unsigned span = Done * Radix;
+    constexpr unsigned padding = exchange_padding(Done, Radix, banks);
+    wait();
+    for_each_butterfly<Radix>([&](unsigned j, int slot) {
+      const auto first = static_cast<int>(j / Done * (span + padding) + j % Done);
+      GNOMON_UNROLL
+      for (int r = 0; r < Radix; ++r) shared(first + r * Done) = x[slot + r];
+    });
+    wait();
+    for_each_butterfly<NextRadix>([&](unsigned j, int slot) {
+      constexpr int step = Size / NextRadix / span * (span + padding);
+      const auto first = static_cast<int>(j + j / span * padding);
+      GNOMON_UNROLL
+      for (int r = 0; r < NextRadix; ++r) x[slot + r] = shared(first + r * step);
+    });
+  }
+
+  int thread_;
+  int fft_;
+  Complex<T>* shared_;
+};
+
+}  // namespace gnomon::device::detail

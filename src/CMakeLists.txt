@@ -1,0 +1,41 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "^cli/")
+set(needs_cuda_headers
+  cuda/allocator.cpp cuda/compiler.cpp cuda/device.cpp cuda/driver.cpp cuda/kernel.cpp cuda/toolkit.cpp fft/cufft.cpp)
+set(stands_in_for_cuda cuda/absent.cpp fft/cufft_absent.cpp)
+if(GNOMON_HAS_CUDA)
+  list(REMOVE_ITEM sources ${stands_in_for_cuda})
+else()
+  list(REMOVE_ITEM sources ${needs_cuda_headers})
+endif()
+
+file(GLOB_RECURSE device_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include/*.cuh *.cuh)
+list(TRANSFORM device_headers PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE device_header_paths)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
+add_custom_command(
+  OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DHEADERS=${device_headers}" -DOUTPUT=${embedded}
+          -P ${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake
+  DEPENDS ${device_header_paths} ${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake
+  VERBATIM)
+
+# The objects are a target of their own so that tests can reach what the shared library hides.
+add_library(gnomon_objects OBJECT ${sources} ${embedded})
+target_include_directories(gnomon_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(gnomon_objects SYSTEM PUBLIC
+  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>
+  $<$<BOOL:${GNOMON_HAS_CUDA}>:${GNOMON_CUDA_INCLUDE_DIR}>)
+target_compile_options(gnomon_objects PRIVATE -ffp-contract=fast)
+target_link_libraries(gnomon_objects PUBLIC gnomon_settings Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(runtime/runtime.cpp PROPERTIES COMPILE_DEFINITIONS GNOMON_VERSION="${PROJECT_VERSION}")
+
+add_library(gnomon SHARED $<TARGET_OBJECTS:gnomon_objects>)
+add_library(gnomon::gnomon ALIAS gnomon)
+target_include_directories(gnomon PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(gnomon PUBLIC cxx_std_20)
+target_link_libraries(gnomon PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# The pool's threads sleep in our code, so it must stay mapped after a dlclose.
+target_link_options(gnomon PRIVATE LINKER:-z,nodelete)
+set_target_properties(gnomon PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <gnomon/log.hpp>
+
+#include "core/format.hpp"
+
+namespace gnomon {
+
+bool is_logged(LogLevel level);
+void write_log(std::string_view message);
+void warn(std::string_view message);
+
+template <class... Args>
+void log(LogLevel level, detail::Pattern<Args...> pattern, const Args&... arguments) {
+  if (is_logged(level)) write_log(text<Args...>(pattern, arguments...));
+}
+
+}  // namespace gnomon

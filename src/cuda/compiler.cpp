@@ -1,0 +1,219 @@
+#include <nvJitLink.h>
+#include <nvrtc.h>
+
+#include <chrono>
+
+#include "core/cache.hpp"
+#include "core/log.hpp"
+#include "cuda/device.hpp"
+#include "cuda/disk_cache.hpp"
+#include "cuda/driver.hpp"
+#include "cuda/jit.hpp"
+#include "cuda/toolkit.hpp"
+
+namespace gnomon::cuda {
+namespace {
+
+struct Nvrtc {
+  Library library;
+  GNOMON_FUNCTION(nvrtcGetErrorString);
+  GNOMON_FUNCTION(nvrtcCreateProgram);
+  GNOMON_FUNCTION(nvrtcDestroyProgram);
+  GNOMON_FUNCTION(nvrtcCompileProgram);
+  GNOMON_FUNCTION(nvrtcGetProgramLogSize);
+  GNOMON_FUNCTION(nvrtcGetProgramLog);
+  GNOMON_FUNCTION(nvrtcGetCUBINSize);
+  GNOMON_FUNCTION(nvrtcGetCUBIN);
+  GNOMON_FUNCTION(nvrtcGetLTOIRSize);
+  GNOMON_FUNCTION(nvrtcGetLTOIR);
+};
+
+struct Linker {
+  Library library;
+  GNOMON_FUNCTION(nvJitLinkCreate);
+  GNOMON_FUNCTION(nvJitLinkDestroy);
+  GNOMON_FUNCTION(nvJitLinkAddData);
+  GNOMON_FUNCTION(nvJitLinkComplete);
+  GNOMON_FUNCTION(nvJitLinkGetErrorLogSize);
+  GNOMON_FUNCTION(nvJitLinkGetErrorLog);
+  GNOMON_FUNCTION(nvJitLinkGetLinkedCubinSize);
+  GNOMON_FUNCTION(nvJitLinkGetLinkedCubin);
+};
+
+std::string check_nvrtc(const Library& library) {
+  int major = 0;
+  int minor = 0;
+  library.get<decltype(nvrtcVersion)>("nvrtcVersion")(&major, &minor);
+  if (major < 12) fail<LibraryError>("{} is version {}.{}", library.path(), major, minor);
+  // NVRTC opens this by name alone, which fails outside the system's folders unless it is loaded already.
+  static_cast<void>(library.sibling(text("libnvrtc-builtins.so.{}.{}", major, minor)));
+  return text("{}.{}", major, minor);
+}
+
+std::string check_linker(const Library& library) {
+  unsigned major = 0;
+  unsigned minor = 0;
+  library.get<int(unsigned*, unsigned*)>("nvJitLinkVersion")(&major, &minor);
+  return text("{}.{}", major, minor);
+}
+
+const Nvrtc& nvrtc() {
+  static const auto* const api = new Nvrtc{open_toolkit_library({
+      .name = "NVRTC",
+      .variable = "GNOMON_NVRTC_LIBRARY",
+      .file = "libnvrtc.so",
+      .package = "nvidia-cuda-nvrtc",
+      .folder = "cuda_nvrtc",
+      .symbol = "nvrtcVersion",
+      .check = check_nvrtc,
+  })};
+  return *api;
+}
+
+const Linker& linker() {
+  static const auto* const api = new Linker{open_toolkit_library({
+      .name = "nvJitLink",
+      .variable = "GNOMON_NVJITLINK_LIBRARY",
+      .file = "libnvJitLink.so",
+      .package = "nvidia-nvjitlink",
+      .folder = "nvjitlink",
+      .symbol = "nvJitLinkVersion",
+      .check = check_linker,
+  })};
+  return *api;
+}
+
+/// Reads a result through the pair of functions that NVRTC and nvJitLink have for each.
+template <class Handle, class GetSize, class Get>
+std::string fetch(Handle handle, GetSize get_size, Get get) {
+  std::size_t size = 0;
+  const bool sized = get_size(handle, &size) == 0;
+  std::string result(size, '\0');
+  if (!sized || (size > 0 && get(handle, result.data()) != 0))
+    fail<LibraryError>("the compiler did not hand over its output");
+  return result;
+}
+
+std::string without_terminator(const std::string& log) { return log.substr(0, log.find('\0')); }
+
+std::vector<std::string> compiler_options(int architecture, bool lto) {
+  std::vector<std::string> options{text("-arch={}_{}", lto ? "compute" : "sm", architecture), "-std=c++17",
+                                   "-default-device"};
+  if (lto) options.insert(options.end(), {"-dlto", "-rdc=true"});
+  return options;
+}
+
+std::string run_nvrtc(const std::string& code, int architecture, bool lto) {
+  const Nvrtc& api = nvrtc();
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const EmbeddedHeader& header : embedded_headers()) {
+    names.push_back(header.name);
+    texts.push_back(header.text);
+  }
+  const std::vector<std::string> options = compiler_options(architecture, lto);
+  std::vector<const char*> arguments(options.size());
+  std::ranges::transform(options, arguments.begin(), &std::string::c_str);
+
+  nvrtcProgram program = nullptr;
+  nvrtcResult result = api.nvrtcCreateProgram(&program, code.c_str(), "kernel.cu", static_cast<int>(names.size()),
+                                              texts.data(), names.data());
+  if (result != NVRTC_SUCCESS) fail<LibraryError>("nvrtcCreateProgram failed: {}", api.nvrtcGetErrorString(result));
+  const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner(&program, api.nvrtcDestroyProgram);
+
+  result = api.nvrtcCompileProgram(program, static_cast<int>(arguments.size()), arguments.data());
+  if (result != NVRTC_SUCCESS) {
+    const std::string report = without_terminator(fetch(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog));
+    if (result == NVRTC_ERROR_COMPILATION) fail<ValueError>("the device code does not compile:\n{}", report);
+    fail<LibraryError>("NVRTC {} cannot compile for sm_{}: {}\n{}", api.library.version(), architecture,
+                       api.nvrtcGetErrorString(result), report);
+  }
+  return lto ? fetch(program, api.nvrtcGetLTOIRSize, api.nvrtcGetLTOIR)
+             : fetch(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
+}
+
+std::string link(const std::vector<std::string>& objects, int architecture) {
+  const Linker& api = linker();
+  const std::string target = text("-arch=sm_{}", architecture);
+  std::array options{target.c_str(), "-lto"};
+  nvJitLinkHandle handle = nullptr;
+  nvJitLinkResult result = api.nvJitLinkCreate(&handle, options.size(), options.data());
+  if (result != NVJITLINK_SUCCESS)
+    fail<LibraryError>("nvJitLink {} cannot link for sm_{}", api.library.version(), architecture);
+  const std::unique_ptr<nvJitLinkHandle, decltype(api.nvJitLinkDestroy)> owner(&handle, api.nvJitLinkDestroy);
+
+  for (const std::string& object : objects) {
+    if (result == NVJITLINK_SUCCESS)
+      result = api.nvJitLinkAddData(handle, NVJITLINK_INPUT_ANY, object.data(), object.size(), "device code");
+  }
+  if (result == NVJITLINK_SUCCESS) result = api.nvJitLinkComplete(handle);
+  const std::string report = without_terminator(fetch(handle, api.nvJitLinkGetErrorLogSize, api.nvJitLinkGetErrorLog));
+  // An undefined function may be reported in the log alone.
+  if (result != NVJITLINK_SUCCESS || report.find("error") != std::string::npos) {
+    fail<ValueError>(
+        "nvJitLink {} cannot link the LTO-IR; it must come from a compiler no newer, and define the function for this "
+        "element type (status {}):\n{}",
+        api.library.version(), static_cast<int>(result), report);
+  }
+  return fetch(handle, api.nvJitLinkGetLinkedCubinSize, api.nvJitLinkGetLinkedCubin);
+}
+
+std::uint64_t headers_digest() {
+  static const std::uint64_t digest = [] {
+    std::string all;
+    for (const EmbeddedHeader& header : embedded_headers()) all.append(header.name).append(header.text);
+    return checksum(all);
+  }();
+  return digest;
+}
+
+CacheKey key_for(const std::string& code, int architecture, bool lto) {
+  CacheKey key(lto ? "lto" : "cubin", nvrtc().library.version(), headers_digest(), code);
+  for (const std::string& option : compiler_options(architecture, lto)) key.add(option);
+  return key;
+}
+
+std::string from_disk_or(const CacheKey& key, std::string_view name, const std::function<std::string()>& build) {
+  if (auto stored = read_disk_cache(key.bytes())) {
+    log(LogLevel::debug, "{} is in the kernel cache", name);
+    return std::move(*stored);
+  }
+  const ProfilerRange range("compile");
+  const auto start = std::chrono::steady_clock::now();
+  std::string built = build();
+  log(LogLevel::info, "compiled {} in {:.2f} s", name,
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  write_disk_cache(key.bytes(), built);
+  return built;
+}
+
+}  // namespace
+
+std::string compile_to_lto_ir(const std::string& code, int architecture) {
+  return from_disk_or(key_for(code, architecture, true), "LTO-IR", [&] { return run_nvrtc(code, architecture, true); });
+}
+
+std::string compile_to_cubin(const KernelSource& source, int architecture) {
+  CacheKey key = key_for(source.code, architecture, false);
+  if (!source.linked.empty()) key.add(linker().library.version());
+  for (const std::string& object : source.linked) key.add(object);
+  return from_disk_or(key, source.name, [&] {
+    if (source.linked.empty()) return run_nvrtc(source.code, architecture, false);
+    std::vector<std::string> objects = source.linked;
+    objects.insert(objects.begin(), compile_to_lto_ir(source.code, architecture));
+    return link(objects, architecture);
+  });
+}
+
+bool can_compile() {
+  return status_of("NVRTC", [] { return nvrtc().library; }).found;
+}
+
+void load_linker() { static_cast<void>(linker()); }
+
+std::vector<LibraryStatus> library_statuses() {
+  return {status_of("CUDA driver", driver_library), status_of("NVRTC", [] { return nvrtc().library; }),
+          status_of("nvJitLink", [] { return linker().library; })};
+}
+
+}  // namespace gnomon::cuda

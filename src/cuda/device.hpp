@@ -1,0 +1,61 @@
+#pragma once
+
+// What the families ask of a GPU, without CUDA's headers. In a CPU-only build, absent.cpp answers.
+
+#include <gnomon/context.hpp>
+#include <gnomon/runtime.hpp>
+
+namespace gnomon::cuda {
+
+/// Why gpu_count() is zero, and what to do about it. Empty if it is not.
+std::string why_no_gpu();
+
+/// Makes a GPU's primary context current for the scope.
+class DeviceScope {
+ public:
+  explicit DeviceScope(Device device);
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  bool pushed_ = false;
+};
+
+/// Lets this thread build plans and load kernels while it, or another thread, captures a CUDA graph.
+class SetupScope {
+ public:
+  explicit SetupScope(Device device);
+  SetupScope(const SetupScope&) = delete;
+  SetupScope& operator=(const SetupScope&) = delete;
+  ~SetupScope();
+
+ private:
+  DeviceScope device_;
+  int capture_mode_ = -1;  // to restore
+};
+
+std::shared_ptr<Allocator> make_stream_ordered_allocator(Device device);
+
+// These act on the context's stream, and need a DeviceScope.
+void synchronize(const Context& context);
+bool is_capturing(const Context& context);
+void copy_bytes(const Context& context, void* destination, const void* source, std::size_t bytes);
+void zero_bytes(const Context& context, void* destination, std::size_t bytes);
+
+/// True for host memory that a copy reads after its call has returned.
+bool is_page_locked(const void* address);
+
+/// The driver, NVRTC and nvJitLink.
+std::vector<LibraryStatus> library_statuses();
+
+/// A named range in Nsight's timeline. It costs a few nanoseconds when no profiler is attached.
+class ProfilerRange {
+ public:
+  explicit ProfilerRange(const char* name);
+  ProfilerRange(const ProfilerRange&) = delete;
+  ProfilerRange& operator=(const ProfilerRange&) = delete;
+  ~ProfilerRange();
+};
+
+}  // namespace gnomon::cuda
