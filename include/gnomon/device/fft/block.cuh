@@ -7,8 +7,8 @@ namespace gnomon::device {
 /// Complex FFTs that the threads of a block do together. Neither direction scales.
 ///
 /// Each thread declares `value_type data[storage_size]`, fills it through for_each_sample or for_each_bin, and reads
-/// the result through the other. Every thread of the block must call forward and inverse. They wait before they
-/// first write shared memory; call __syncthreads() before using that memory for anything else.
+/// the result through the other. Every thread of the block must call forward and inverse. One object's calls
+/// may follow each other freely; put __syncthreads() between them and any other use of their shared memory.
 ///
 /// T is float, double, or a half type such as Half or __half, which is transformed in float.
 template <class T, int Size, int FftsPerBlock = 1, FftThreads Threads = FftThreads::along,

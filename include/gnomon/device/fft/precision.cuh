@@ -14,6 +14,7 @@ inline constexpr int default_points_per_thread = is_same<T, double> ? 16 : 32;
 /// Calls `work` on the Count values of `data`, widened if need be.
 template <int Count, class T, class Work>
 GNOMON_INLINE void in_compute_precision(Complex<T>* data, const Work& work) {
+  static_assert(is_same<T, Compute<T>> || sizeof(T) == 2, "an FFT's type must be float, double or a half type");
   if constexpr (is_same<T, Compute<T>>) {
     work(data);
   } else {

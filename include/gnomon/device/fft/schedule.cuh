@@ -35,7 +35,7 @@ struct FftSchedule {
   int points_per_thread = 0;
   int passes = 0;
   int radices[max_passes] = {};
-  double cost = 0;
+  long long cost = 0;  // an integer, so that the host and the device compiler break ties alike
 
   /// The inverse runs the passes backwards, so that it starts from the layout in which the forward transform ends.
   [[nodiscard]] GNOMON_HOST_DEVICE constexpr int radix(int sign, int pass) const {
@@ -43,7 +43,7 @@ struct FftSchedule {
   }
 };
 
-/// Prices `threads` for the radices of `trial`, in instructions per point, counting idle slots as busy.
+/// Prices `threads` for the radices of `trial`, in tenths of an instruction, counting idle slots as busy.
 GNOMON_HOST_DEVICE constexpr void consider(FftSchedule trial, int threads, int size, int max_points,
                                            FftSchedule& best) {
   trial.threads = threads;
@@ -51,11 +51,11 @@ GNOMON_HOST_DEVICE constexpr void consider(FftSchedule trial, int threads, int s
     const int radix = trial.radices[pass];
     const int points = divide_up(size / radix, threads) * radix;
     trial.points_per_thread = larger(trial.points_per_thread, points);
-    trial.cost += 20.0 * points * threads / size;
+    trial.cost += 200LL * points * threads;
   }
   if (trial.points_per_thread > max_points || threads > max_block_threads) return;
-  trial.cost += 0.1 * trial.points_per_thread;       // registers cost occupancy
-  trial.cost += threads < 8 ? 48.0 / threads : 6.0;  // a few threads cannot coalesce
+  trial.cost += 1LL * trial.points_per_thread * size;        // registers cost occupancy
+  trial.cost += 480LL * size / (threads < 8 ? threads : 8);  // a few threads cannot coalesce
   if (best.threads == 0 || trial.cost < best.cost) best = trial;
 }
 

@@ -64,8 +64,9 @@ class Stockham {
   template <int Radix, class Visit>
   GNOMON_INLINE void for_each_butterfly(const Visit& visit) const {
     constexpr int count = Size / Radix;
+    constexpr int each = divide_up(count, threads);
     GNOMON_UNROLL
-    for (int b = 0; b < divide_up(count, threads); ++b) {
+    for (int b = 0; b < each; ++b) {
       const int j = thread_ + b * threads;
       if ((b + 1) * threads <= count || j < count) visit(j, b * Radix);
     }
