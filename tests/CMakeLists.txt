@@ -1,10 +1,26 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp support/*.cpp)
+
+find_package(Eigen3 QUIET NO_MODULE)
+if(NOT Eigen3_FOUND OR Eigen3_VERSION VERSION_LESS 3.4)
+  message(NOTICE "Gnomon: leaving out the Eigen adapter's tests: Eigen 3.4 or later was not found")
+  list(REMOVE_ITEM sources adapters/eigen_test.cpp)
+endif()
+find_path(GNOMON_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
+if(NOT GNOMON_DLPACK_INCLUDE_DIR)
+  message(NOTICE "Gnomon: leaving out the DLPack adapter's tests: dlpack/dlpack.h was not found")
+  list(REMOVE_ITEM sources adapters/dlpack_test.cpp)
+endif()
+
 add_executable(gnomon_tests ${sources})
 target_include_directories(gnomon_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(gnomon_tests PRIVATE gnomon_objects GTest::gtest_main GTest::gmock)
-gtest_discover_tests(gnomon_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+target_include_directories(gnomon_tests SYSTEM PRIVATE $<$<BOOL:${GNOMON_DLPACK_INCLUDE_DIR}>:${GNOMON_DLPACK_INCLUDE_DIR}>)
+# Tests take longer to optimise than to run.
+target_compile_options(gnomon_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 # Optimising its many unrolled transforms would take minutes.
 set_source_files_properties(support/fft_cases.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_link_libraries(gnomon_tests PRIVATE
+  gnomon_objects GTest::gtest_main GTest::gmock $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
+gtest_discover_tests(gnomon_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
