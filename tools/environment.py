@@ -3,8 +3,10 @@
 import argparse
 import importlib.metadata
 import importlib.util
+import shutil
 import site
 import subprocess
+import sys
 import sysconfig
 import tomllib
 import venv
@@ -39,6 +41,16 @@ def link(folder: str) -> None:
     Path(sysconfig.get_path("purelib"), "gnomon.pth").write_text(f"{Path(folder).resolve()}\n")
 
 
+def gather_cuda_headers(toolkit: str) -> None:
+    """Links the headers of pip's CUDA packages, some of which may be lent, into one toolkit's folder."""
+    include = Path(toolkit, "include")
+    shutil.rmtree(include, ignore_errors=True)
+    include.mkdir(parents=True)
+    found = {path.name: path for folder in reversed(sys.path) for path in Path(folder).glob("nvidia/cu13/include/*")}
+    for name, path in found.items():
+        (include / name).symlink_to(path)
+
+
 def print_requirements(*groups: str) -> None:
     declared = tomllib.loads(Path("pyproject.toml").read_text())["dependency-groups"]
     for group in groups:
@@ -50,7 +62,7 @@ def print_requirements(*groups: str) -> None:
 
 
 if __name__ == "__main__":
-    actions = {"create": create, "link": link, "requirements": print_requirements}
+    actions = {"create": create, "link": link, "cuda-headers": gather_cuda_headers, "requirements": print_requirements}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=actions)
     parser.add_argument("arguments", nargs="+")

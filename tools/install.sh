@@ -91,12 +91,23 @@ make_environment() {
   python tools/environment.py link python
 }
 
+# A machine with a GPU and its driver but no toolkit gets CUDA from pip.
+install_cuda() {
+  if [[ -n ${CUDA_HOME:-}${CUDA_PATH:-} || -e /usr/local/cuda/include/cuda.h ]] || provides nvcc; then return 0; fi
+  nvidia-smi --list-gpus &>/dev/null || return 0
+  install_python nvidia-{cuda-runtime,cuda-crt,cuda-nvrtc,nvjitlink,nvtx}'==13.*' 'nvidia-cufft==12.*'
+  if [[ $(nvidia-smi) == *"CUDA Version: 12."* ]]; then install_python nvidia-{cuda-nvrtc,nvjitlink,cufft}-cu12; fi
+  export CUDA_HOME=$VIRTUAL_ENV/cuda
+  python tools/environment.py cuda-headers "$CUDA_HOME"
+}
+
 install_build_tools() {
   install_system required g++ cmake ninja-build python3 python3-dev python3-venv \
     libfmt-dev libcli11-dev libgtest-dev libgmock-dev
   install_system optional ccache libfftw3-dev libeigen3-dev libdlpack-dev libbenchmark-dev
   make_environment
   install_python_groups build
+  install_cuda
   if ! cmake --list-presets &>/dev/null; then
     install_python 'cmake>=3.25'
     hash -r
