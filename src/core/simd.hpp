@@ -36,20 +36,26 @@ template <class Body>
 template <class T, int Bytes>
 using Vector = typename detail::VectorOf<T, Bytes>::type;
 
-/// Calls `body`, a lambda such as `[&]<int Bytes>() {...}`, with Bytes = simd_bytes().
+/// Calls `body`, a lambda such as `[&]<int Bytes>() {...}`, with Bytes = `bytes`, which is at most simd_bytes().
 template <class Body>
-void with_simd(const Body& body) {
+void with_simd([[maybe_unused]] int bytes, const Body& body) {
 #if defined(__x86_64__)
-  if (simd_bytes() == 64) {
+  if (bytes == 64) {
     detail::with_64_bytes(body);
     return;
   }
-  if (simd_bytes() == 32) {
+  if (bytes == 32) {
     detail::with_32_bytes(body);
     return;
   }
 #endif
   detail::with_16_bytes(body);
+}
+
+/// The same with the widest vectors.
+template <class Body>
+void with_simd(const Body& body) {
+  with_simd(simd_bytes(), body);
 }
 
 }  // namespace gnomon
