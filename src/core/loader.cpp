@@ -95,8 +95,8 @@ Library Library::open(const LibraryRecipe& recipe) {
       } catch (const LibraryError& error) {
         problem = error.what();
       }
-    } else if (!chosen && candidate.file.find('/') == std::string::npos) {
-      continue;  // Plain absence needs no explaining.
+    } else if (!chosen && candidate.file.find('/') == std::string::npos && problem.starts_with(candidate.file + ":")) {
+      continue;  // Plain absence needs no explaining, but that of a library which this one needs does.
     }
     if (problems.find(problem) == std::string::npos) problems += (problems.empty() ? "" : "; ") + problem;
   }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdio>
+#include <memory>
 #include <utility>
 
 #include "core/os.hpp"
@@ -14,16 +15,19 @@ class Channel {
   explicit Channel(const char* prefix) : prefix_(prefix) {}
 
   MessageHandler replace(MessageHandler handler) {
-    const std::lock_guard lock(mutex_);
-    return std::exchange(handler_, std::move(handler));
+    auto other = std::make_shared<const MessageHandler>(std::move(handler));
+    std::unique_lock lock(mutex_);
+    handler_.swap(other);
+    lock.unlock();
+    return *other;
   }
 
   void send(std::string_view message) {
     std::unique_lock lock(mutex_);
-    const MessageHandler handler = handler_;
+    const auto handler = handler_;
     lock.unlock();
-    if (handler) {
-      handler(message);
+    if (*handler) {
+      (*handler)(message);
     } else {
       static_cast<void>(std::fputs(text("{}{}\n", prefix_, message).c_str(), stderr));
     }
@@ -32,7 +36,8 @@ class Channel {
  private:
   const char* prefix_;
   os::ForkSafeMutex mutex_;
-  MessageHandler handler_;
+  // Shared, so that none of the user's code, not even a copy constructor, runs under the lock.
+  std::shared_ptr<const MessageHandler> handler_ = std::make_shared<const MessageHandler>();
 };
 
 Channel& log_channel() {
@@ -48,7 +53,7 @@ Channel& warning_channel() {
 std::atomic<LogLevel>& current_level() {
   static std::atomic<LogLevel> level = [] {
     const std::string name = os::environment("GNOMON_LOG").value_or("off");
-    return name == "debug" ? LogLevel::debug : name == "off" ? LogLevel::off : LogLevel::info;
+    return name == "debug" ? LogLevel::debug : name == "off" || name == "0" ? LogLevel::off : LogLevel::info;
   }();
   return level;
 }

@@ -19,6 +19,10 @@ class HostAllocator final : public Allocator {
   void deallocate(void* memory, std::size_t /*bytes*/, Stream /*stream*/) noexcept override { std::free(memory); }
 };
 
+[[noreturn]] void fail_for_null(std::size_t bytes) {
+  fail<MemoryError>("the allocator returned no memory for {}", byte_count(bytes));
+}
+
 }  // namespace
 
 MemoryPool::MemoryPool(std::shared_ptr<Allocator> upstream, std::size_t limit)
@@ -39,6 +43,7 @@ void* MemoryPool::allocate(std::size_t bytes, Stream stream) {
   void* memory = nullptr;
   try {
     memory = upstream_->allocate(bytes, stream);
+    if (memory == nullptr && bytes > 0) fail_for_null(bytes);
   } catch (...) {
     in_use_ -= bytes;
     throw;
@@ -63,7 +68,7 @@ Buffer::Buffer(const Context& context, std::size_t bytes)
     : allocator_(context.allocator()), stream_(context.stream()), bytes_(bytes) {
   if (bytes == 0) return;
   data_ = static_cast<std::byte*>(allocator_->allocate(bytes, stream_));
-  if (data_ == nullptr) fail<MemoryError>("the allocator returned no memory for {}", byte_count(bytes));
+  if (data_ == nullptr) fail_for_null(bytes);
   if (alignment_of(reinterpret_cast<std::uintptr_t>(data_)) < max_alignment) {
     allocator_->deallocate(data_, bytes, stream_);
     fail<MemoryError>("the allocator returned memory that is not aligned to {} bytes", max_alignment);

@@ -147,6 +147,14 @@ void zero_bytes(const Context& context, void* destination, std::size_t bytes) {
 }
 
 bool is_page_locked(const void* address) {
+  // A GPU that can read ordinary host memory need not stage it, so all of it counts.
+  CUdevice device = 0;
+  int reads_any_memory = 0;
+  check(driver().cuCtxGetDevice(&device), "cuCtxGetDevice");
+  check(driver().cuDeviceGetAttribute(&reads_any_memory, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device),
+        "cuDeviceGetAttribute");
+  if (reads_any_memory != 0) return true;
+
   CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
   unsigned type = 0;  // stays zero for memory that CUDA does not know
   void* result = &type;

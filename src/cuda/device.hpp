@@ -43,7 +43,7 @@ bool is_capturing(const Context& context);
 void copy_bytes(const Context& context, void* destination, const void* source, std::size_t bytes);
 void zero_bytes(const Context& context, void* destination, std::size_t bytes);
 
-/// True for host memory that a copy reads after its call has returned.
+/// True for host memory that a copy may read after its call has returned. Needs a DeviceScope.
 bool is_page_locked(const void* address);
 
 /// The driver, NVRTC and nvJitLink.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 #include <gnomon/runtime.hpp>
+#include <utility>
 
 #include "core/log.hpp"
 #include "core/os.hpp"
@@ -79,11 +80,13 @@ std::optional<std::string> cuda::read_disk_cache(std::string_view key) {
   if (folder.empty()) return std::nullopt;
   const fs::path path = file_for(folder, key);
   std::error_code error;
-  const std::size_t size = fs::file_size(path, error);
-  if (error || size > size_limit) return std::nullopt;
-  std::string contents(size, '\0');
-  if (!std::ifstream(path, std::ios::binary).read(contents.data(), static_cast<std::streamsize>(size)))
-    return std::nullopt;
+  if (!fs::is_regular_file(path, error)) return std::nullopt;
+  // The size is the open file's, since another process may put a new file under the name at any time.
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  const std::streamsize size = file.tellg();
+  if (size < 0 || std::cmp_greater(size, size_limit)) return std::nullopt;
+  std::string contents(static_cast<std::size_t>(size), '\0');
+  if (!file.seekg(0).read(contents.data(), size)) return std::nullopt;
 
   const std::size_t key_start = contents.find('\n') + 1;
   if (contents.compare(key_start, key.size(), key) != 0) return std::nullopt;

@@ -18,6 +18,7 @@ struct Driver {
   GNOMON_FUNCTION(cuDeviceTotalMem);
   GNOMON_FUNCTION(cuDevicePrimaryCtxRetain);
   GNOMON_FUNCTION(cuCtxGetCurrent);
+  GNOMON_FUNCTION(cuCtxGetDevice);
   GNOMON_FUNCTION(cuCtxSetCurrent);
   GNOMON_FUNCTION(cuCtxPushCurrent);
   GNOMON_FUNCTION(cuCtxPopCurrent);

@@ -9,13 +9,18 @@
 namespace gnomon::cuda {
 
 std::shared_ptr<const Kernel> Kernel::load(Device device, const KernelSource& source) {
-  CacheKey key("kernel", device.index(), source.code, source.shared_bytes);
+  CacheKey key("kernel", device.index(), source.name, source.code, source.shared_bytes);
   for (const std::string& object : source.linked) key.add(object);
   return cached<Kernel>(key, [&] { return std::make_shared<Kernel>(device, source); });
 }
 
 Kernel::Kernel(Device device, const KernelSource& source) : device_(device), shared_bytes_(source.shared_bytes) {
-  const std::string cubin = compile_to_cubin(source, gpu_properties(device.index()).architecture);
+  const GpuProperties& gpu = gpu_properties(device.index());
+  if (shared_bytes_ > gpu.shared_bytes_per_block) {
+    fail<DeviceError>("{} needs {} bytes of shared memory, but {} gives a block {}", source.name, shared_bytes_, device,
+                      gpu.shared_bytes_per_block);
+  }
+  const std::string cubin = compile_to_cubin(source, gpu.architecture);
   footprint_ = (std::size_t{64} << 10) + 4 * cubin.size();
   const SetupScope scope(device);
   check(driver().cuModuleLoadData(&module_, cubin.data()), "cuModuleLoadData");

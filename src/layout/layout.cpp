@@ -87,6 +87,15 @@ void validate(const Context& context, const ConstView& source, const View& desti
   }
 }
 
+/// A graph would read or write host memory long after the call has returned.
+void require_no_capture(const Context& context, const ConstView& source, const View& destination) {
+  const cuda::DeviceScope scope(context.device());
+  if (cuda::is_capturing(context)) {
+    fail<ValueError>("copy: a copy from {} to {} cannot be captured in a CUDA graph", source.device(),
+                     destination.device());
+  }
+}
+
 /// The context that can move data between `context`'s device and `other`.
 Context context_between(const Context& context, Device other) {
   return context.device().is_cpu() && other.is_cuda() ? Context::on(other) : context;
@@ -109,6 +118,7 @@ void copy(const Context& context, const ConstView& source, const View& destinati
            : device.is_cpu()          ? Context::cpu(context.threads())
                                       : Context::on(device);
   };
+  if (source.device() != destination.device()) require_no_capture(context, source, destination);
   const Context reader = context_on(source.device());
   const Context writer = context_on(destination.device());
   if (source.device() == destination.device()) {
@@ -127,13 +137,16 @@ void copy(const Context& context, const ConstView& source, const View& destinati
     download(reader, source, destination);
   } else {
     copy(writer, to_host(reader, source), destination);
+    // The caller's stream cannot order later work behind another GPU's.
+    if (writer.device() != context.device()) writer.synchronize();
   }
 }
 
 Array copy_to(const Context& context, const ConstView& source) { return convert(context, source, source.dtype()); }
 
 Array to_host(const Context& context, const ConstView& source) {
-  Array result = empty(Context::cpu(), source.dtype(), source.shape());
+  const Context host = context.device().is_cpu() ? context : Context::cpu();
+  Array result = empty(host, source.dtype(), source.shape());
   copy(context_between(context, source.device()), source, result);
   return result;
 }
