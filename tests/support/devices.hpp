@@ -31,6 +31,14 @@ auto throws(const std::string& words) {
   return ::testing::ThrowsMessage<Exception>(::testing::HasSubstr(words));
 }
 
+/// The elements of an array on any device, in C order, after the work on the context's stream.
+template <class T>
+std::vector<T> elements_of(const Context& context, const ConstView& array) {
+  std::vector<T> elements(static_cast<std::size_t>(array.size()));
+  copy(context, array, view(elements, array.shape()));
+  return elements;
+}
+
 }  // namespace gnomon::test
 
 #define GNOMON_ON_EACH_DEVICE(suite) \
