@@ -10,7 +10,7 @@ namespace gnomon {
 /// with NaN as zero. Complex to real is refused. Overlapping arrays give the result of separate ones.
 ///
 /// If either array is on a GPU, the context must be on that GPU. A copy within a GPU is asynchronous. Host memory is
-/// never in use after the call returns.
+/// never in use after the call returns, so a copy between devices cannot be captured in a CUDA graph.
 GNOMON_API void copy(const Context& context, const ConstView& source, const View& destination);
 
 /// A dense copy on the context's device, with the source's order of axes in memory.
