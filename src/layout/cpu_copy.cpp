@@ -9,7 +9,7 @@ namespace {
 /// Goes through the destination in order, in blocks of the two innermost loops.
 class OrderedCopy {
  public:
-  OrderedCopy(const CopyProblem& problem, CpuCopyMethod method) : writer_(problem, method.streams) {
+  OrderedCopy(const CopyProblem& problem, CpuCopyMethod method) : writer_(problem, method) {
     constexpr std::int64_t longest_run = 1 << 16;
     constexpr std::int64_t block_size = 1 << 10;
     constexpr std::int64_t shortest_run = 8;

@@ -8,7 +8,7 @@ namespace gnomon::layout {
 /// Writes runs of a copy's destination.
 class RunWriter {
  public:
-  RunWriter(const CopyProblem& problem, bool streams);
+  RunWriter(const CopyProblem& problem, CpuCopyMethod method);
 
   /// Strides are in elements.
   void write(std::byte* to, std::int64_t to_stride, const std::byte* from, std::int64_t from_stride,
@@ -22,6 +22,7 @@ class RunWriter {
  private:
   RunConverter convert_;
   Scaling scaling_;
+  int vector_bytes_;
   bool streams_;
 };
 

@@ -21,6 +21,24 @@ bool extend(Loops& run, std::size_t operand, Loops& rest) {
   return true;
 }
 
+/// Begins `down` with the source's innermost loop in `rest`, and moves loops from there to both sides until they are
+/// long.
+void choose_sides(Loops& across, Loops& down, Loops& rest, std::int64_t cell_bytes) {
+  constexpr std::int64_t long_run = 8192;
+  const auto source_inner = rest.begin() + static_cast<std::ptrdiff_t>(loops_by_stride(rest, 1)[0]);
+  down = {*source_inner};
+  rest.erase(source_inner);
+  const auto grow = [&](std::size_t operand) {
+    Loops& run = operand == 0 ? across : down;
+    return step_count(run) * cell_bytes < long_run && extend(run, operand, rest);
+  };
+  for (bool grown = true; grown;) {
+    // The shorter side has first pick of a loop that would continue both.
+    const std::size_t shorter = step_count(across) <= step_count(down) ? 0 : 1;
+    grown = grow(shorter) || grow(1 - shorter);
+  }
+}
+
 /// Cuts `extent` into even pieces of at most `most`, in whole squares where there is room.
 std::int64_t even_cut(std::int64_t extent, std::int64_t most) {
   most = std::clamp<std::int64_t>(most, 1, max_tile_side);
@@ -58,21 +76,17 @@ std::optional<TiledCopy> TiledCopy::plan(const CopyProblem& problem, CpuCopyMeth
 }
 
 TiledCopy::TiledCopy(const CopyProblem& problem, CpuCopyMethod method, std::int64_t cell, Loops loops)
-    : writer_(problem, method.streams), vector_bytes_(method.vector_bytes), cell_(cell), across_{loops[0]} {
-  const auto source_inner = loops.begin() + static_cast<std::ptrdiff_t>(loops_by_stride(loops, 1)[0]);
-  down_ = {*source_inner};
-  loops.erase(source_inner);
-  loops.erase(loops.begin());
-  // The shorter side has first pick of a loop that would continue both.
-  constexpr std::int64_t long_run = 8192;
+    : writer_(problem, method), vector_bytes_(method.vector_bytes), cell_(cell), across_{loops[0]} {
   const std::int64_t cell_bytes = cell * writer_.from_bytes;
-  const auto grow = [&](std::size_t operand) {
-    Loops& run = operand == 0 ? across_ : down_;
-    return step_count(run) * cell_bytes < long_run && extend(run, operand, loops);
-  };
-  for (bool grown = true; grown;) {
-    const std::size_t shorter = step_count(across_) <= step_count(down_) ? 0 : 1;
-    grown = grow(shorter) || grow(1 - shorter);
+  loops.erase(loops.begin());
+  choose_sides(across_, down_, loops, cell_bytes);
+  // Tiny matrices would be all overhead, so each becomes a row of a larger one.
+  constexpr std::int64_t tiny = 128;
+  if (const std::int64_t size = step_count(across_) * step_count(down_); size < tiny && !loops.empty()) {
+    loops.insert(loops.end(), down_.begin(), down_.end());
+    while (step_count(across_) < size && loops.size() > 1 && extend(across_, 0, loops)) {
+    }
+    choose_sides(across_, down_, loops, cell_bytes);
   }
   width_ = step_count(across_);
   height_ = step_count(down_);
@@ -86,7 +100,10 @@ TiledCopy::TiledCopy(const CopyProblem& problem, CpuCopyMethod method, std::int6
             {divide_up(width_, tile_width_), {0, 0, tile_width_, 0}}};
   std::ranges::stable_sort(loops, {}, [](const Loop& loop) { return std::abs(loop.strides[1]); });
   tiles_.insert(tiles_.end(), loops.begin(), loops.end());
-  buffered_ = method.streams || !problem.is_verbatim() || across_[0].strides[0] != cell;
+  // Rows that are a multiple of this apart compete for the same few sets of the cache.
+  constexpr std::int64_t conflicting_bytes = 2048;
+  const bool conflicts = height_ >= 16 && down_[0].strides[0] * writer_.to_bytes % conflicting_bytes == 0;
+  buffered_ = conflicts || method.streams || !problem.is_verbatim() || across_[0].strides[0] != cell;
 }
 
 void TiledCopy::copy_through_buffer(const Transposition& tile) const {
@@ -123,7 +140,8 @@ void TiledCopy::copy_tile(std::int64_t index, const std::byte* source, std::byte
                            .column_starts = columns,
                            .source_step = down_[0].strides[1] * writer_.from_bytes,
                            .destination = destination + (to + left * across_[0].strides[0]) * writer_.to_bytes,
-                           .row_starts = rows};
+                           .row_starts = rows,
+                           .packed = across_.size() == 1 && across_[0].strides[1] == std::ssize(rows) * cell_};
   if (buffered_) {
     copy_through_buffer(tile);
   } else {

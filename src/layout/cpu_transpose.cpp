@@ -7,22 +7,33 @@
 namespace gnomon::layout {
 namespace {
 
-/// Calls `move(to, from)` for each cell, with the longer side in the inner loop.
+/// Calls `move(to, from)` for each cell.
 template <class Move>
-void for_each_cell(const Transposition matrix, const Move& move) {
-  const std::int64_t columns = std::ssize(matrix.column_starts);
-  const std::int64_t rows = std::ssize(matrix.row_starts);
-  const auto move_cell = [&](std::int64_t row, std::int64_t column) {
-    move(matrix.destination + matrix.row_starts[row] + column * matrix.cell_bytes,
-         matrix.source + matrix.column_starts[column] + row * matrix.source_step);
-  };
-  if (rows >= std::min<std::int64_t>(columns, 8)) {
+void for_each_cell(const Transposition& matrix, const Move move) {
+  // A copy, so that stores cannot seem to change it.
+  const auto [cell_bytes, source, column_starts, source_step, destination, row_starts, packed] = matrix;
+  const std::int64_t columns = std::ssize(column_starts);
+  const std::int64_t rows = std::ssize(row_starts);
+  // No more columns are read side by side than a set of the cache holds.
+  constexpr std::int64_t few = 8;
+  if (columns < few && rows > columns) {
     for (std::int64_t column = 0; column < columns; ++column) {
-      for (std::int64_t row = 0; row < rows; ++row) move_cell(row, column);
+      std::byte* const to = destination + column * cell_bytes;
+      const std::byte* const from = source + column_starts[column];
+#pragma GCC unroll 4
+      for (std::int64_t row = 0; row < rows; ++row) move(to + row_starts[row], from + row * source_step);
     }
-  } else {
+    return;
+  }
+  const std::int64_t strip = rows < few || columns < 2 * few ? columns : few;
+  for (std::int64_t left = 0; left < columns; left += strip) {
+    const std::int64_t right = std::min(left + strip, columns);
     for (std::int64_t row = 0; row < rows; ++row) {
-      for (std::int64_t column = 0; column < columns; ++column) move_cell(row, column);
+      std::byte* const to = destination + row_starts[row];
+      const std::byte* const from = source + row * source_step;
+#pragma GCC unroll 4
+      for (std::int64_t column = left; column < right; ++column)
+        move(to + column * cell_bytes, from + column_starts[column]);
     }
   }
 }
@@ -65,18 +76,40 @@ void move_in_squares(const Transposition matrix) {
   }
 }
 
-/// Returns false if not even the narrowest square fits.
-template <class Cell>
-bool try_squares(int vector_bytes, const Transposition& matrix) {
-  // A larger square would not stay in registers.
-  constexpr int widest = 16 * sizeof(Cell);
-  const std::size_t shorter_side = std::min(matrix.column_starts.size(), matrix.row_starts.size());
-  while (vector_bytes > widest || vector_bytes / sizeof(Cell) > shorter_side) vector_bytes /= 2;
-  if (vector_bytes < 16 || matrix.cell_bytes != sizeof(Cell) || matrix.source_step != sizeof(Cell)) return false;
-  with_simd(vector_bytes, [&]<int Bytes> {
-    if constexpr (Bytes <= widest) move_in_squares<Vector<Cell, Bytes>>(matrix);
+/// Takes apart packed columns, such as pixels, that are too short for squares. The compiler vectorises a constant step.
+template <int CellBytes, int Rows>
+void split_columns(int vector_bytes, const Transposition& matrix) {
+  with_simd(vector_bytes, [&]<int> {
+    const std::int64_t columns = std::ssize(matrix.column_starts);
+    for (std::int64_t row = 0; row < Rows; ++row) {
+      std::byte* const to = matrix.destination + matrix.row_starts[row];
+      const std::byte* const from = matrix.source + matrix.column_starts[0] + row * CellBytes;
+      for (std::int64_t i = 0; i < columns; ++i)
+        std::memcpy(to + i * CellBytes, from + i * Rows * CellBytes, CellBytes);
+    }
   });
-  return true;
+}
+
+/// For cells from the size of a Lane to just under twice that.
+template <class Lane>
+void move_small_cells(int vector_bytes, const Transposition& matrix) {
+  // A larger square would not stay in registers.
+  constexpr int widest = 16 * sizeof(Lane);
+  const bool are_lanes = matrix.cell_bytes == sizeof(Lane) && matrix.source_step == sizeof(Lane);
+  const std::size_t rows = matrix.row_starts.size();
+  int square_bytes = std::min(vector_bytes, widest);
+  while (square_bytes / sizeof(Lane) > std::min(matrix.column_starts.size(), rows)) square_bytes /= 2;
+  if (are_lanes && matrix.packed && rows >= 2 && rows <= 4) {
+    constexpr std::array split{split_columns<sizeof(Lane), 2>, split_columns<sizeof(Lane), 3>,
+                               split_columns<sizeof(Lane), 4>};
+    split[rows - 2](vector_bytes, matrix);
+  } else if (are_lanes && square_bytes >= 16) {
+    with_simd(square_bytes, [&]<int Bytes> {
+      if constexpr (Bytes <= widest) move_in_squares<Vector<Lane, Bytes>>(matrix);
+    });
+  } else {
+    move_in_pieces<sizeof(Lane)>(matrix);
+  }
 }
 
 }  // namespace
@@ -88,13 +121,13 @@ void transpose_cells(int vector_bytes, const Transposition& matrix) {
   } else if (bytes >= 16) {
     move_in_pieces<16>(matrix);
   } else if (bytes >= 8) {
-    if (!try_squares<double>(vector_bytes, matrix)) move_in_pieces<8>(matrix);
+    move_small_cells<double>(vector_bytes, matrix);
   } else if (bytes >= 4) {
-    if (!try_squares<float>(vector_bytes, matrix)) move_in_pieces<4>(matrix);
+    move_small_cells<float>(vector_bytes, matrix);
   } else if (bytes >= 2) {
-    if (!try_squares<std::uint16_t>(vector_bytes, matrix)) move_in_pieces<2>(matrix);
-  } else if (!try_squares<std::uint8_t>(vector_bytes, matrix)) {
-    move_in_pieces<1>(matrix);
+    move_small_cells<std::uint16_t>(vector_bytes, matrix);
+  } else {
+    move_small_cells<std::uint8_t>(vector_bytes, matrix);
   }
 }
 

@@ -16,6 +16,8 @@ struct Transposition {
   std::int64_t source_step = 0;
   std::byte* destination = nullptr;
   std::span<const std::int64_t> row_starts;
+  /// The columns follow each other in the source without gaps.
+  bool packed = false;
 };
 
 /// Moves the cells' bits. Nothing need be aligned.

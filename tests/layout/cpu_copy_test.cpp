@@ -101,6 +101,11 @@ TEST_P(CpuCopy, RandomLayouts) {
   for (int i = 0; i < 300; ++i) check_bits(random_problem(GetParam(), GetParam(), random));
 }
 
+TEST_P(CpuCopy, SplitsChannels) {
+  for (const std::int64_t channels : {2, 3, 4})
+    check_bits(permutation(GetParam(), GetParam(), {2, 1100, channels}, {0, 2, 1}));
+}
+
 TEST_P(CpuCopy, ThreadsShareManyTilesOrRuns) {
   const std::int64_t scale = 16 / static_cast<std::int64_t>(size_of(GetParam()));
   const std::vector<std::pair<Dims, Dims>> cases{{{181 * scale, 263}, {1, 0}},

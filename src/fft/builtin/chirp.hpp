@@ -6,7 +6,7 @@
 namespace gnomon::fft::builtin {
 
 /// The tables of Bluestein's method, which finds a transform as chirp * inverse(forward(chirp * x) * spectrum), where
-/// the two inner transforms have a padded length of at least 2 * length - 1 that is even.
+/// the two inner transforms have a padded length of at least 2 * length - 1.
 template <class T>
 struct Chirp {
   Chirp() = default;
