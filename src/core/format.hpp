@@ -18,7 +18,7 @@ inline std::string printable(Device device) { return to_string(device); }
 inline std::string_view printable(Dtype dtype) { return name_of(dtype); }
 template <class T>
 const T& printable(const T& value) {
-  return value;
+  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one expression
 }
 
 template <class... Args>

@@ -19,7 +19,7 @@ class DeviceScope {
   ~DeviceScope();
 
  private:
-  bool pushed_ = false;
+  [[maybe_unused]] bool pushed_ = false;
 };
 
 /// Lets this thread build plans and load kernels while it, or another thread, captures a CUDA graph.
@@ -32,7 +32,7 @@ class SetupScope {
 
  private:
   DeviceScope device_;
-  int capture_mode_ = -1;  // to restore
+  [[maybe_unused]] int capture_mode_ = -1;  // to restore
 };
 
 std::shared_ptr<Allocator> make_stream_ordered_allocator(Device device);

@@ -61,6 +61,9 @@ TEST(ThreadPool, PassesOnAHelpersException) {
 }
 
 TEST(Fork, LeavesTheChildAWorkingPoolAndCache) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "the thread sanitizer cannot follow threads that start after a fork";
+#endif
   meet_on_four_threads();
   const std::jthread busy([](const std::stop_token& token) {
     while (!token.stop_requested()) static_cast<void>(plan_cache_status());
