@@ -101,7 +101,7 @@ void run_codelets(int vector_bytes, const Stage<T>& stage, const T* input, T* ou
 template <class T>
 void run_stage(int vector_bytes, const Stage<T>& stage, const T* input, T* output) {
   static constexpr auto by_radix = []<std::size_t... I>(std::index_sequence<I...>) {
-    std::array<decltype(&run_stage<T>), codelet_radices.front() + 1> table{};
+    std::array<decltype(&run_stage<T>), max_codelet + 1> table{};
     ((table[codelet_radices[I]] = run_codelets<codelet_radices[I], T>), ...);
     return table;
   }(std::make_index_sequence<codelet_radices.size()>{});

@@ -1,6 +1,5 @@
 #include "fft/builtin/factoring.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/geometry.hpp"
@@ -24,7 +23,7 @@ double stockham_cost(std::int64_t length, int vector_bytes) {
   const double penalty = cache_penalty(4 * rows * vector_bytes);
   double cost = 0;
   for (const int radix : radices_of(length)) {
-    const double per_row = radix <= codelet_radices.front() ? 2 + 1.6 * std::log2(radix) : 6 + 0.8 * radix;
+    const double per_row = radix <= max_codelet ? 2 + 1.6 * std::log2(radix) : 6 + 0.8 * radix;
     cost += call_cost + rows * per_row * penalty;
     length /= radix;
   }
@@ -71,11 +70,11 @@ LineRecipe four_step_recipe(std::int64_t length, int vector_bytes, std::int64_t 
 std::vector<int> radices_of(std::int64_t length) {
   std::vector<int> radices;
   const auto take = [&](int radix) {
-    // 8 and 4 are quicker than 16 and 2.
-    for (; length % radix == 0 && (radix != 16 || length != 32); length /= radix) radices.push_back(radix);
+    // Two fours are quicker than 8 and 2.
+    for (; length % radix == 0 && (radix != 8 || length != 16); length /= radix) radices.push_back(radix);
   };
   for (const int radix : codelet_radices) take(radix);
-  for (int radix = 17; radix <= max_radix && radix <= length; radix += 2) take(radix);
+  for (int radix = max_codelet + 2; radix <= max_radix && radix <= length; radix += 2) take(radix);
   return radices;
 }
 

@@ -2,6 +2,7 @@
 
 // The ways to break up a length, and estimates of what they cost, in cycles.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <limits>
@@ -9,8 +10,9 @@
 
 namespace gnomon::fft::builtin {
 
-/// The lengths that have a codelet, in the order in which they are tried.
-inline constexpr std::array codelet_radices{16, 10, 9, 8, 6, 5, 4, 3, 2, 7, 11, 13};
+/// The lengths that have a codelet, in the order in which they are tried. One for 16 would spill its registers.
+inline constexpr std::array codelet_radices{10, 9, 8, 6, 5, 4, 3, 2, 7, 11, 13};
+inline constexpr int max_codelet = std::ranges::max(codelet_radices);
 /// Other primes up to this are summed directly. Larger ones need Bluestein's method.
 inline constexpr int max_radix = 127;
 

@@ -15,7 +15,7 @@ Stockham<T>::Stockham(std::int64_t length, Direction direction, int vector_bytes
     for (std::int64_t group = 1; group < stage.groups; ++group) {
       for (int k = 1; k < radix; ++k) append(stage.twiddles, roots[group * k * repeats]);
     }
-    if (radix > codelet_radices.front()) {
+    if (radix > max_codelet) {
       const Roots own_roots(radix, Direction::forward);
       for (int k = 0; k < radix; ++k) append(stage.roots, own_roots[k]);
     }
