@@ -98,7 +98,7 @@ TiledCopy::TiledCopy(const CopyProblem& problem, CpuCopyMethod method, std::int6
   // Tiles follow the source's order, which the processor's prefetching can follow too.
   tiles_ = {{divide_up(height_, tile_height_), {0, 0, 0, tile_height_}},
             {divide_up(width_, tile_width_), {0, 0, tile_width_, 0}}};
-  std::ranges::stable_sort(loops, {}, [](const Loop& loop) { return std::abs(loop.strides[1]); });
+  std::ranges::sort(loops, {}, [](const Loop& loop) { return std::abs(loop.strides[1]); });
   tiles_.insert(tiles_.end(), loops.begin(), loops.end());
   // Rows that are a multiple of this apart compete for the same few sets of the cache.
   constexpr std::int64_t conflicting_bytes = 2048;

@@ -13,6 +13,7 @@ struct Case {
   std::optional<Windows> windows{};
   std::int64_t input_count = length;
   std::int64_t output_count = length;
+  int threads = 1;
 };
 
 Line exact_filter(const LineFilter& filter, const Line& signal, const Line& spectrum, std::int64_t count) {
@@ -59,7 +60,7 @@ class BuiltinFilter : public ::testing::TestWithParam<Dtype> {
     }
     const std::optional<Batch> batch = Batch::of(filter);
     if (!batch) FAIL() << "refused";
-    run_each_strategy(*batch, {&input, &spectrum, &output}, 1, [&] {
+    run_each_strategy(*batch, {&input, &spectrum, &output}, given.threads, [&] {
       Line actual;
       for (std::int64_t index = 0; index < output.line_count(); ++index)
         std::ranges::copy(output.line(index), std::back_inserter(actual));
@@ -90,6 +91,8 @@ TEST_P(BuiltinFilter, WindowsThatOverhangOrMissTheInput) {
   check({.length = 45, .windows = Windows{-4, 41}, .input_count = 7, .output_count = 11});
   check({.length = 512, .windows = Windows{-101, 411}, .input_count = 1000, .output_count = 1101});
 }
+
+TEST_P(BuiltinFilter, ThreadsShareLines) { check({.length = 5, .width = 7000, .in_place = true, .threads = 2}); }
 
 TEST(BuiltinFilterStep, RefusesToConvertOrConjugate) {
   ScheduleBuilder builder("test", Device::cpu(), 1);

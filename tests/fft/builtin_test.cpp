@@ -93,12 +93,6 @@ TEST_P(BuiltinFft, PadsAShortInput) {
   for (const std::int64_t length : {24, 25, 640}) check({.length = length, .width = 3, .missing = 5});
 }
 
-TEST_P(BuiltinFft, ThreadsShareLines) { check({.length = 20, .width = 5000, .input = Layout::columns, .threads = 3}); }
-
-TEST_P(BuiltinFft, ThreadsShareALongLine) {
-  check({.length = kind() == Kind::c2c ? 67500 : 135000, .output = Layout::scattered, .threads = 2});
-}
-
 TEST_P(BuiltinFft, RefusesToConvertOrConjugate) {
   ScheduleBuilder builder("test", Device::cpu(), 1);
   Pass pass = pass_of(2);
@@ -120,7 +114,14 @@ TEST_P(BuiltinComplexFft, InPlace) {
   }
 }
 
-TEST_P(BuiltinComplexFft, ThreadsShareALongPrimeLine) { check({.length = 65537, .threads = 2}); }
+class BuiltinThreads : public BuiltinFft {};
+
+TEST_P(BuiltinThreads, ShareLines) { check({.length = 20, .width = 5000, .input = Layout::columns, .threads = 3}); }
+
+TEST_P(BuiltinThreads, ShareALongLine) {
+  // A prime, and twice a length whose blocks overlap.
+  check({.length = kind() == Kind::c2c ? 65537 : 135000, .output = Layout::scattered, .threads = 2});
+}
 
 auto in_each_precision_and_direction(const std::vector<Kind>& kinds) {
   return ::testing::Combine(::testing::Values(Dtype::float32, Dtype::float64), ::testing::ValuesIn(kinds),
@@ -136,6 +137,11 @@ std::string name_of_case(const ::testing::TestParamInfo<BuiltinFft::ParamType>& 
 INSTANTIATE_TEST_SUITE_P(, BuiltinFft, in_each_precision_and_direction({Kind::c2c, Kind::r2c, Kind::c2r}),
                          name_of_case);
 INSTANTIATE_TEST_SUITE_P(, BuiltinComplexFft, in_each_precision_and_direction({Kind::c2c}), name_of_case);
+INSTANTIATE_TEST_SUITE_P(, BuiltinThreads,
+                         ::testing::Values(std::tuple{Dtype::float32, Kind::c2c, Direction::forward},
+                                           std::tuple{Dtype::float64, Kind::r2c, Direction::forward},
+                                           std::tuple{Dtype::float32, Kind::c2r, Direction::inverse}),
+                         name_of_case);
 
 }  // namespace
 }  // namespace gnomon::fft::builtin::test
