@@ -52,13 +52,13 @@ class View : public ConstView {
   [[nodiscard]] T* data() const {
     return const_cast<T*>(ConstView::data<T>());
   }
-  [[nodiscard]] View permuted(const Dims& axes) const { return View(ConstView::permuted(axes)); }
+  [[nodiscard]] View permuted(const Dims& axes) const { return writable(ConstView::permuted(axes)); }
   [[nodiscard]] View sliced(int axis, std::int64_t first, std::int64_t count, std::int64_t step = 1) const {
-    return View(ConstView::sliced(axis, first, count, step));
+    return writable(ConstView::sliced(axis, first, count, step));
   }
 
  private:
-  explicit View(ConstView writable) : ConstView(std::move(writable)) {}
+  static View writable(const ConstView& part) { return {const_cast<void*>(part.data()), part.spec()}; }
 };
 
 /// Views memory with the given strides, in elements. A pointer to const gives a ConstView.

@@ -39,6 +39,14 @@ Spec broadcast_spec(std::string_view operation, std::string_view operand, const 
   return result;
 }
 
+Dims distinct_shape(const Spec& spec) {
+  Dims shape = spec.shape;
+  for (int axis = 0; axis < spec.rank(); ++axis) {
+    if (spec.strides[axis] == 0) shape[axis] = std::min<std::int64_t>(shape[axis], 1);
+  }
+  return shape;
+}
+
 ByteRange byte_range(const Spec& spec) {
   if (spec.size() == 0) return {};
   const auto element = static_cast<std::int64_t>(size_of(spec.dtype));

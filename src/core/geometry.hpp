@@ -19,6 +19,9 @@ Dims normalized_axes(std::string_view operation, const Dims& axes, int rank);
 /// `spec` repeated to `shape` by NumPy's rules. Throws ValueError, naming the operand, if it cannot be.
 Spec broadcast_spec(std::string_view operation, std::string_view operand, const Spec& spec, const Dims& shape);
 
+/// The shape without the repeats that strides of zero make.
+Dims distinct_shape(const Spec& spec);
+
 /// The alignment of an address or of an offset from an aligned one, up to max_alignment.
 constexpr std::size_t alignment_of(std::uintptr_t address) {
   address |= max_alignment;

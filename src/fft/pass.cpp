@@ -1,3 +1,5 @@
+#include <gnomon/device/fft/schedule.cuh>
+
 #include "core/format.hpp"
 #include "fft/provider.hpp"
 
@@ -8,6 +10,14 @@ Dims Pass::input_shape() const {
   for (std::size_t i = 0; i < axes.size(); ++i) shape[axes[i]] = lengths[i];
   if (kind == Kind::c2r) shape[axes.back()] = lengths.back() / 2 + 1;
   return shape;
+}
+
+std::size_t Pass::table_bytes() const {
+  std::size_t points = 0;
+  // Bluestein's method keeps a chirp and its transform, of up to four times the length.
+  for (const std::int64_t length : lengths)
+    points += static_cast<std::size_t>(length) * (device::is_fast_length(length) ? 1 : 8);
+  return points * size_of(complex_dtype(precision));
 }
 
 std::string Pass::describe() const {

@@ -37,6 +37,8 @@ struct Pass {
     return input.spec.dtype == input_dtype() && output.spec.dtype == output_dtype() && !input.spec.conjugate &&
            !is_padded() && scale == 1;
   }
+  /// An estimate of the twiddles and chirps that a library keeps for these lengths.
+  [[nodiscard]] std::size_t table_bytes() const;
   /// Such as "forward c2c of length (64,) along axes (1,)".
   [[nodiscard]] std::string describe() const;
 };

@@ -48,14 +48,15 @@ template <class Visit>
 void for_each_run(const Context& context, const Loops& loops, const Visit& visit) {
   constexpr std::int64_t steps_worth_a_thread = 1 << 15;
   const std::int64_t inner = loops.front().extent;
-  parallel_for(context.threads(), step_count(loops), steps_worth_a_thread,
-               [&](std::int64_t begin, std::int64_t end, int) {
-                 while (begin < end) {
-                   const std::int64_t count = std::min(inner - begin % inner, end - begin);
-                   visit(offsets_at(loops, begin), count);
-                   begin += count;
-                 }
-               });
+  const auto body = [&](std::int64_t begin, std::int64_t end, int) {
+    while (begin < end) {
+      const std::int64_t count = std::min(inner - begin % inner, end - begin);
+      visit(offsets_at(loops, begin), count);
+      begin += count;
+    }
+  };
+  // A reference fits in a std::function without allocating.
+  parallel_for(context.threads(), step_count(loops), steps_worth_a_thread, std::cref(body));
 }
 
 }  // namespace gnomon::layout

@@ -45,6 +45,15 @@ void ScheduleBuilder::zero(const Region& region) {
        }});
 }
 
+bool ScheduleBuilder::attempt(const std::function<bool()>& build) {
+  const std::size_t steps = schedule_->steps.size();
+  const WorkspaceLayout workspace = workspace_;
+  if (build()) return true;
+  schedule_->steps.resize(steps);
+  workspace_ = workspace;
+  return false;
+}
+
 std::shared_ptr<const Schedule> ScheduleBuilder::finish(std::string problem, std::string provider, std::string reason,
                                                         Schedule::Replan replan) {
   schedule_->problem = std::move(problem);

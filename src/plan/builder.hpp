@@ -26,6 +26,8 @@ class ScheduleBuilder {
 
   /// Declares the next operand: first the inputs, then the output.
   Region operand(const char* name, const Spec& spec, bool may_be_output = false);
+  /// Says that the steps give the right result when `input` is the very elements of the output.
+  void allow_as_output(const Region& input) { schedule_->operands.at(input.place.buffer).may_be_output = true; }
   /// A dense array in the workspace, with its axes in memory as `order` lists them.
   Region temporary(Dtype dtype, const Dims& shape, const Dims& order);
 
@@ -34,6 +36,9 @@ class ScheduleBuilder {
   void copy(std::string_view purpose, const Region& source, const Region& destination, double scale = 1);
   /// Zeroes a dense region.
   void zero(const Region& region);
+
+  /// Calls `build`, and if that returns false takes back the steps and the workspace that it added.
+  bool attempt(const std::function<bool()>& build);
 
   std::shared_ptr<const Schedule> finish(std::string problem, std::string provider, std::string reason,
                                          Schedule::Replan replan);

@@ -35,7 +35,7 @@ TEST(FftSchedule, FitsABlockAtEveryDocumentedLength) {
 }
 
 TEST(FftSchedule, IsAbsentForOtherLengths) {
-  for (const int size : {-4, 0, 11, 26, 65536}) EXPECT_EQ(schedule_fft(size, 32).threads, 0) << size;
+  for (const int size : {-4, 0, 37, 74, 65536}) EXPECT_EQ(schedule_fft(size, 32).threads, 0) << size;
 }
 
 // A planner launches with the host's answer, and a compiler gives up on a constant that takes too many steps.
@@ -58,7 +58,7 @@ TEST(FftSchedule, IsTheSameInTheDeviceCompiler) {
 
 TEST(FftSchedule, ThatCannotBeMetIsACompileErrorThatSaysWhy) {
   if (!cuda::can_compile()) GTEST_SKIP() << "no NVRTC";
-  for (const auto& [type, words] : {std::pair{"BlockFft<float, 11>", "2^a 3^b 5^c 7^d"},
+  for (const auto& [type, words] : {std::pair{"BlockFft<float, 37>", "no prime factor above"},
                                     {"BlockFft<float, 65536>", "1024 threads"},
                                     {"BlockFft<double, 4096, 4>", "shared memory"},
                                     {"ThreadFft<float, 128>", "use BlockFft"}}) {

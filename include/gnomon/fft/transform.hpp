@@ -62,8 +62,11 @@ class GNOMON_API Plan : public BasicPlan {
   void execute(const Context& context, const ConstView& input, const View& output, Workspace workspace = {}) const;
 
  private:
-  Hook prolog_;
-  Hook epilog_;
+  Plan(std::shared_ptr<const Schedule> schedule, const Options& options);
+
+  Hook::RowFunction prolog_;
+  Hook::RowFunction epilog_;
+  bool in_place_;
 };
 
 /// Validates a transform and returns the spec of its result, without planning it or touching a device.

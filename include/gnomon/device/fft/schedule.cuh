@@ -15,14 +15,17 @@ enum class FftThreads : unsigned char {
   across,
 };
 
-/// True for 2^a 3^b 5^c 7^d.
-GNOMON_HOST_DEVICE constexpr bool is_fast_length(long long size) {
+/// True when `size` is positive and has no prime factor above `largest`.
+GNOMON_HOST_DEVICE constexpr bool has_factors_up_to(long long size, int largest) {
   if (size < 1) return false;
-  for (int factor = 2; factor <= 7; ++factor) {
+  for (int factor = 2; factor <= largest; ++factor) {
     while (size % factor == 0) size /= factor;
   }
   return size == 1;
 }
+
+/// True for 2^a 3^b 5^c 7^d.
+GNOMON_HOST_DEVICE constexpr bool is_fast_length(long long size) { return has_factors_up_to(size, 7); }
 
 namespace detail {
 
@@ -88,7 +91,7 @@ GNOMON_HOST_DEVICE constexpr void search(FftSchedule partial, int remaining, int
 GNOMON_HOST_DEVICE constexpr FftSchedule schedule_fft(int size, int max_points) {
   if (size == 1) return {1, 1, 1, {1}, 0};
   FftSchedule best;
-  if (!is_fast_length(size)) return best;
+  if (!has_factors_up_to(size, max_points)) return best;
   for (int passes = 1; passes <= FftSchedule::max_passes; ++passes) {
     // One pass more than the fewest may divide the work more evenly. Two more never pay.
     const bool last = best.threads != 0;

@@ -26,10 +26,11 @@ struct HardwareBarrier {
 /// j + r Size / R of its b-th butterfly in x[b R + r].
 template <class T, int Size, int Ffts, FftThreads Threads, int MaxPoints, bool Real>
 class Stockham {
-  static_assert(is_fast_length(Size), "an FFT's size must be 2^a 3^b 5^c 7^d");
+  static_assert(has_factors_up_to(Size, MaxPoints), "an FFT's size may have no prime factor above MaxPointsPerThread");
   static_assert(MaxPoints >= 7 && MaxPoints <= 64, "a thread holds from 7 to 64 points");
   static constexpr FftSchedule schedule = schedule_fft(Size, MaxPoints);
-  static_assert(!is_fast_length(Size) || schedule.threads > 0, "this FFT needs more than a block's 1024 threads");
+  static_assert(!has_factors_up_to(Size, MaxPoints) || schedule.threads > 0,
+                "this FFT needs more than a block's 1024 threads");
   static constexpr int passes = schedule.passes;
   static constexpr int banks = banks_per_fft(sizeof(Complex<T>), Ffts, Threads);
   static constexpr int pitch = shared_points(schedule, Size, banks, Real);

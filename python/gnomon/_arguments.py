@@ -1,0 +1,43 @@
+"""Turns the forms that Python callers may use into the one that the extension takes."""
+
+import operator
+from collections.abc import Iterable, Mapping
+from typing import Any, SupportsIndex, TypeVar
+
+T = TypeVar("T")
+Integers = Iterable[SupportsIndex] | SupportsIndex
+# An array of any package. They share no type, and the result is of the operand's.
+Array = Any
+
+
+def integers(name: str, given: Integers) -> tuple[int, ...]:
+    try:
+        values = tuple(map(operator.index, given if isinstance(given, Iterable) else (given,)))
+    except TypeError:
+        raise TypeError(f"{name} is {given!r}; expected integers") from None
+    if values and not -(2**63) <= min(values) <= max(values) < 2**63:
+        raise ValueError(f"{name} is {given!r}, past the limit of 64 bits")
+    return values
+
+
+def optional_integers(name: str, given: Integers | None) -> tuple[int, ...]:
+    """Empty for None, which is how the extension spells the default."""
+    if given is None:
+        return ()
+    if values := integers(name, given):
+        return values
+    raise ValueError(f"{name} is empty; expected at least one, or None for the default")
+
+
+def position_in(choices: tuple[object, ...], name: str, given: object) -> int:
+    if given not in choices:
+        raise ValueError(f"{name} is {given!r}; expected one of {', '.join(map(repr, choices))}")
+    return choices.index(given)
+
+
+def as_dataclass(cls: type[T], name: str, given: T | Mapping[str, Any] | None) -> T:
+    if isinstance(given, cls):
+        return given
+    if given is None or isinstance(given, Mapping):
+        return cls(**(given or {}))
+    raise TypeError(f"{name} is a {type(given).__name__}; expected a {cls.__name__} or a dict")

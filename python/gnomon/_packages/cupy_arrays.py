@@ -1,0 +1,88 @@
+import math
+import queue
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import cupy
+
+from .._allocators import BorrowedStream, Lease
+from .._arguments import Array
+from .base import Package
+
+_NO_SYNCHRONISATION = -1
+
+
+def _stream(handle: int) -> Any:
+    """A stream of the current device."""
+    current = cupy.cuda.get_current_stream()
+    if current.ptr == handle:
+        return current
+    if hasattr(cupy.cuda.Stream, "from_external"):
+        return cupy.cuda.Stream.from_external(BorrowedStream(handle))
+    return cupy.cuda.ExternalStream(handle)
+
+
+class _Keeper:
+    """Holds arrays until an event has passed: CuPy's pool knows only of the stream that allocated a block."""
+
+    def __init__(self) -> None:
+        self._pending: queue.SimpleQueue[tuple[Any, Sequence[Array]]] = queue.SimpleQueue()
+        self._first_use = threading.Lock()
+
+    def hold(self, event: Any, arrays: Sequence[Array]) -> None:
+        self._pending.put((event, arrays))
+        if self._first_use.acquire(blocking=False):
+            threading.Thread(target=self._release_forever, name="gnomon-keeper", daemon=True).start()
+
+    def _release_next(self) -> None:
+        event, arrays = self._pending.get()
+        with arrays[0].device:
+            event.synchronize()
+
+    def _release_forever(self) -> None:
+        while True:
+            self._release_next()
+
+
+class CuPy(Package):
+    allocates = True
+    _keeper = _Keeper()
+
+    def export(self, array: Array, stream: int) -> object:
+        return array.__dlpack__(stream=_NO_SYNCHRONISATION)
+
+    def empty(self, like: Array, shape: Sequence[int], strides: Sequence[int], dtype: str, stream: int | None) -> Array:
+        element = cupy.dtype(dtype)
+        size = math.prod(shape) * element.itemsize
+        with like.device:
+            if stream is None:
+                memory = cupy.cuda.alloc(size)
+            else:
+                with _stream(stream):
+                    memory = cupy.cuda.alloc(size)
+            return cupy.ndarray(
+                shape, element, memory, [stride * element.itemsize for stride in strides] if size else None
+            )
+
+    def current_stream(self, device: int) -> int:
+        return int(cupy.cuda.get_current_stream(device).ptr)
+
+    def stream_handle(self, stream: Any) -> int:
+        is_cupys = isinstance(stream, cupy.cuda.Stream | cupy.cuda.ExternalStream)
+        return int(stream.ptr) if is_cupys else super().stream_handle(stream)
+
+    def keep_alive(self, arrays: Sequence[Array], stream: int) -> None:
+        with arrays[0].device:
+            if not cupy.cuda.runtime.streamIsCapturing(stream):
+                event = cupy.cuda.Event(block=True, disable_timing=True)
+                cupy.cuda.runtime.eventRecord(event.ptr, stream)
+                self._keeper.hold(event, arrays)
+
+    def lease(self, size: int, device: int, stream: int) -> Lease:
+        with cupy.cuda.Device(device), _stream(stream):
+            memory = cupy.cuda.alloc(size)
+        return memory.ptr, [memory].clear
+
+
+PACKAGE = CuPy("cupy")

@@ -1,0 +1,18 @@
+"""What the library finds on this machine."""
+
+import os
+import sys
+
+from . import _core
+
+
+def offer_installed_libraries() -> None:
+    """Lets the loader find the numeric libraries that pip installed for this interpreter."""
+    for folder in sys.path:
+        if os.path.basename(folder) in ("site-packages", "dist-packages"):
+            _core.add_package_folder(folder)
+
+
+def show_config() -> None:
+    """Prints the devices, each library with its version and path or how to get it, and the caches."""
+    print(_core.describe_runtime(), end="")

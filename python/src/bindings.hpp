@@ -1,0 +1,13 @@
+#pragma once
+
+#include "casters.hpp"
+
+namespace gnomon::python {
+
+void bind_runtime(nb::module_& module);
+void bind_exported(nb::module_& module);
+void bind_operands(nb::module_& module);
+void bind_fft(nb::module_& module);
+void bind_tensor(nb::module_& module);
+
+}  // namespace gnomon::python

@@ -1,0 +1,163 @@
+#include "call.hpp"
+
+#include <gnomon/layout.hpp>
+
+#include "allocator.hpp"
+#include "core/format.hpp"
+#include "core/geometry.hpp"
+
+namespace gnomon::python {
+namespace {
+
+Spec dense_on(Device device, const Spec& spec) {
+  return Spec::ordered(spec.dtype, spec.shape, spec.axis_order(), device);
+}
+
+std::uintptr_t handle_of(Stream stream) { return reinterpret_cast<std::uintptr_t>(stream); }
+
+}  // namespace
+
+Device Placement::device_for(Device memory) const {
+  return !device || (device->is_cuda() && memory.is_cuda()) ? memory : *device;
+}
+
+Context Placement::context_for(Device memory) const {
+  return device_for(memory).is_cpu() ? Context::cpu(threads) : Context::on(device_for(memory));
+}
+
+Spec Placement::staged(const Spec& spec) const {
+  return device_for(spec.device) == spec.device ? spec : dense_on(device_for(spec.device), spec);
+}
+
+void Call::settle(Device memory) {
+  memory_ = memory;
+  const Device work = placement_.device_for(memory);
+  const Device gpu = work.is_cuda() ? work : memory;
+  if (gpu.is_cpu()) {
+    transfers_ = context_ = Context::cpu(placement_.threads);
+    return;
+  }
+  if (given_stream_.is_none() && memory.is_cuda()) stream_ = package_->current_stream(gpu);
+  transfers_ = Context::cuda(gpu.index(), stream_);
+  const bool chosen = !placement_.allocator.is_none();
+  if (chosen || (package_->allocates && memory.is_cuda())) {
+    transfers_ = transfers_.with_allocator(python_allocator(chosen ? placement_.allocator : package_->adapter, gpu));
+  }
+  context_ = work.is_cuda() ? transfers_ : Context::cpu(placement_.threads);
+}
+
+Operand Call::import(const char* name, nb::handle array) {
+  const Package& package = package_of(operation_, name, array);
+  const bool is_first = package_ == nullptr;
+  if (is_first) {
+    package_ = &package;
+    if (!given_stream_.is_none())
+      stream_ =
+          reinterpret_cast<Stream>(nb::cast<std::uintptr_t>(package.adapter.attr("stream_handle")(given_stream_)));
+  } else if (!package.adapter.is(package_->adapter)) {
+    fail<TypeError>("{}: {} is an array of {}, but the first operand is one of {}", operation_, name, package.name,
+                    package_->name);
+  }
+  Operand operand = import_operand(operation_, name, package, array, stream_);
+  if (is_first) settle(operand.view.device());
+  if (operand.view.device() != memory_) {
+    fail<ValueError>("{}: {} is on {}, but the first operand is on {}", operation_, name, operand.view.device(),
+                     memory_);
+  }
+  return operand;
+}
+
+ConstView Call::input(const char* name, nb::handle array) {
+  const Held* held = nb::isinstance<Held>(array) ? nb::inst_ptr<Held>(array) : nullptr;
+  if (held != nullptr) array = held->array;
+  Input& input = inputs_.emplace_back(Input{array, import(name, array), {}});
+  input.used = held != nullptr ? View(held->copy) : input.operand.view;
+  if (input.used.device() != context_.device()) {
+    input.used = copies_.emplace_back(empty(context_, placement_.staged(input.used.spec())));
+    const nb::gil_scoped_release released;
+    copy(transfers_, input.operand.view, input.used);
+  }
+  return input.used;
+}
+
+nb::object Call::hold(const char* name, nb::handle array) {
+  const Operand operand = import(name, array);
+  if (memory_ == context_.device()) return nb::borrow(array);
+  const Array kept = lasting(context_.device(), placement_.staged(operand.view.spec()));
+  {
+    const nb::gil_scoped_release released;
+    copy(transfers_, operand.view, kept);
+    transfers_.synchronize();
+  }
+  return nb::cast(Held{nb::borrow(array), kept});
+}
+
+Array Call::lasting(Device device, const Spec& spec) const {
+  const Context home = Context::on(device);
+  Array array = empty(home, spec);
+  const nb::gil_scoped_release released;
+  if (stream_ != nullptr) home.synchronize();
+  return array;
+}
+
+void Call::require_writable(const char* name, const Operand& operand) const {
+  if (!nb::cast<bool>(package_->adapter.attr("mutable"))) {
+    fail<TypeError>("{}: {} cannot be written: arrays of {} are immutable", operation_, name, package_->name);
+  }
+  if (!operand.writable) fail<ValueError>("{}: {} is read-only", operation_, name);
+  gnomon::require_writable(operation_, name, operand.view.spec());
+}
+
+View Call::output(nb::handle out) {
+  out_ = out;
+  result_ = import("out", out);
+  require_writable("out", result_);
+  written_ = result_.view;
+  if (memory_ != context_.device())
+    written_ = copies_.emplace_back(empty(context_, placement_.staged(written_.spec())));
+  return written_;
+}
+
+View Call::output_in_place() {
+  out_ = inputs_.front().given;
+  result_ = inputs_.front().operand;
+  require_writable("the operand", result_);
+  return written_ = inputs_.front().used;
+}
+
+View Call::output(const Spec& spec) {
+  if (package_->allocates) {
+    const nb::object stream = given_stream_.is_none() ? nb::none() : nb::cast(handle_of(stream_));
+    const nb::object array =
+        package_->empty(inputs_.front().operand.array, spec.shape, spec.strides, name_of(spec.dtype), stream);
+    result_ = import_operand(operation_, "the result", *package_, array, stream_);
+    result_.array = array;
+  } else {
+    const Array array = lasting(memory_, spec);
+    result_ = {.array = nb::cast(array), .export_lock = {}, .view = array};
+  }
+  return written_ = memory_ == context_.device() ? result_.view : copies_.emplace_back(empty(context_, spec));
+}
+
+void Call::bring_home() const {
+  const bool crosses = memory_ != context_.device();
+  if (crosses) copy(transfers_, written_, result_.view);
+  if (crosses || placement_.blocking || !package_->allocates) transfers_.synchronize();
+}
+
+nb::object Call::finish() {
+  // On the default stream the package's own ordering protects the operands.
+  if (stream_ != nullptr && memory_.is_cuda() && context_.device().is_cuda() && package_->allocates &&
+      !placement_.blocking) {
+    nb::list arrays;
+    for (const Input& input : inputs_) arrays.append(input.operand.array);
+    arrays.append(result_.array);
+    package_->adapter.attr("keep_alive")(arrays, handle_of(stream_));
+  }
+  if (!out_.is_valid())
+    return package_->allocates ? result_.array : package_->adapter.attr("adopt")(inputs_.front().given, result_.array);
+  package_->adapter.attr("note_written")(out_, result_.array);
+  return nb::borrow(out_);
+}
+
+}  // namespace gnomon::python

@@ -1,0 +1,98 @@
+#pragma once
+
+// What surrounds every operation: its operands' package, device and stream, copies between memory spaces, the result.
+
+#include <gnomon/array.hpp>
+#include <vector>
+
+#include "operand.hpp"
+
+namespace gnomon::python {
+
+/// Where the caller wants an operation to run.
+struct Placement {
+  /// Where the operands live, if absent. Operands on a GPU choose which GPU.
+  std::optional<Device> device;
+  int threads = 0;
+  bool blocking = false;
+  /// A source of GPU workspace (see allocator.hpp), or None for the package's pool.
+  nb::object allocator;
+
+  [[nodiscard]] Device device_for(Device memory) const;
+  /// A context to plan with.
+  [[nodiscard]] Context context_for(Device memory) const;
+  /// The spec of an operand as the operation sees it: itself, or a dense copy where the work runs.
+  [[nodiscard]] Spec staged(const Spec& spec) const;
+};
+
+/// An operand, with the copy of it that a stateful object keeps where the work runs.
+struct Held {
+  nb::object array;
+  Array copy;
+};
+
+/// One call of an operation. Give it the inputs, then the output; then call run, and return what that returns.
+class Call {
+ public:
+  Call(const char* operation, const Placement& placement, nb::handle stream)
+      : operation_(operation), placement_(placement), given_stream_(stream) {}
+
+  /// An array or a Held, as a view on the context's device.
+  ConstView input(const char* name, nb::handle array);
+  /// Where to write the result that goes to the caller's `out`.
+  View output(nb::handle out);
+  /// Where to write a new array of the inputs' package.
+  View output(const Spec& spec);
+  /// Makes the first input the output.
+  View output_in_place();
+  /// The array itself if it lives where the work runs, and otherwise a Held.
+  nb::object hold(const char* name, nb::handle array);
+
+  /// Calls `work` without the GIL, and returns the result.
+  template <class Work>
+  nb::object run(const Work& work) {
+    {
+      const nb::gil_scoped_release released;
+      work();
+      bring_home();
+    }
+    return finish();
+  }
+
+  // These two are known from the first input on.
+  [[nodiscard]] const Context& context() const { return context_; }
+  [[nodiscard]] const Package& package() const { return *package_; }
+
+ private:
+  Operand import(const char* name, nb::handle array);
+  void settle(Device memory);
+  void require_writable(const char* name, const Operand& operand) const;
+  /// An array that may outlive the call and its stream.
+  [[nodiscard]] Array lasting(Device device, const Spec& spec) const;
+  void bring_home() const;
+  nb::object finish();
+
+  const char* operation_;
+  const Placement& placement_;
+  nb::handle given_stream_;
+  const Package* package_ = nullptr;
+  Stream stream_ = nullptr;
+  Device memory_;
+  Context context_ = Context::cpu(1);
+  /// On whichever of the two devices is a GPU.
+  Context transfers_ = context_;
+
+  struct Input {
+    nb::handle given;
+    Operand operand;
+    View used;
+  };
+  std::vector<Input> inputs_;
+  std::vector<Array> copies_;
+  /// The caller's array that receives the result, if there is one.
+  nb::handle out_;
+  Operand result_;
+  View written_;
+};
+
+}  // namespace gnomon::python

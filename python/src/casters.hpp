@@ -1,0 +1,34 @@
+#pragma once
+
+// nanobind, with Dims as a tuple of integers.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include <gnomon/dims.hpp>
+
+namespace nb = nanobind;
+
+template <>
+struct nanobind::detail::type_caster<gnomon::Dims> {
+  NB_TYPE_CASTER(gnomon::Dims, const_name("tuple[int, ...]"))
+
+  bool from_python(handle source, std::uint8_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    if (!isinstance<nanobind::tuple>(source)) return false;
+    for (const handle item : borrow<nanobind::tuple>(source)) {
+      std::int64_t number = 0;
+      if (!try_cast(item, number)) return false;
+      value.push_back(number);
+    }
+    return true;
+  }
+
+  static handle from_cpp(const gnomon::Dims& dims, rv_policy /*policy*/, cleanup_list* /*cleanup*/) noexcept {
+    PyObject* items = PyTuple_New(std::ssize(dims));
+    for (Py_ssize_t i = 0; items != nullptr && i < std::ssize(dims); ++i)
+      PyTuple_SET_ITEM(items, i, PyLong_FromLongLong(dims[i]));
+    return items;
+  }
+};

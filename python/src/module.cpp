@@ -1,0 +1,50 @@
+#include <gnomon/core.hpp>
+
+#include "bindings.hpp"
+
+namespace gnomon::python {
+namespace {
+
+template <class Exception>
+void translate_to(PyObject* type) {
+  nb::register_exception_translator(
+      [](const std::exception_ptr& thrown, void* python_type) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const Exception& error) {
+          PyErr_SetString(static_cast<PyObject*>(python_type), error.what());
+        }
+      },
+      type);
+}
+
+void bind_errors(nb::module_& module) {
+  translate_to<ValueError>(PyExc_ValueError);
+  translate_to<TypeError>(PyExc_TypeError);
+  translate_to<MemoryError>(PyExc_MemoryError);
+  translate_to<FileError>(PyExc_OSError);
+  nb::exception<LibraryError>(module, "LibraryError", PyExc_RuntimeError).attr("__doc__") =
+      "A library that the work needs is missing or unsupported, or reported a failure.";
+  nb::exception<DeviceError>(module, "DeviceError", PyExc_RuntimeError).attr("__doc__") =
+      "The GPU is absent or unusable, or its driver reported a failure.";
+  set_warning_handler([](std::string_view message) {
+    if (!nb::is_alive()) return;
+    const nb::gil_scoped_acquire held;
+    if (PyErr_WarnEx(PyExc_RuntimeWarning, std::string(message).c_str(), 2) != 0) throw nb::python_error();
+  });
+}
+
+}  // namespace
+}  // namespace gnomon::python
+
+NB_MODULE(_core, module) {
+  using namespace gnomon::python;
+  // Packages and default settings are kept for the life of the process on purpose.
+  nb::set_leak_warnings(false);
+  bind_errors(module);
+  bind_runtime(module);
+  bind_exported(module);
+  bind_operands(module);
+  bind_fft(module);
+  bind_tensor(module);
+}

@@ -1,0 +1,63 @@
+#include "operand.hpp"
+
+#include "core/format.hpp"
+
+namespace gnomon::python {
+namespace {
+
+void import_buffer(Operand& operand, Dtype dtype) {
+  operand.export_lock = nb::steal(PyMemoryView_FromObject(operand.array.ptr()));
+  if (!operand.export_lock.is_valid()) throw nb::python_error();
+  const Py_buffer& buffer = *PyMemoryView_GET_BUFFER(operand.export_lock.ptr());
+  Spec spec{.dtype = dtype, .shape = Dims(buffer.shape, buffer.shape + buffer.ndim)};
+  for (int axis = 0; axis < buffer.ndim; ++axis) spec.strides.push_back(buffer.strides[axis] / buffer.itemsize);
+  operand.view = View(buffer.buf, std::move(spec));
+  operand.writable = buffer.readonly == 0;
+}
+
+/// The capsule is kept and never consumed, so its own destructor releases the tensor.
+void import_capsule(Operand& operand, const Package& package, Stream stream) {
+  operand.export_lock = package.adapter.attr("export")(operand.array, reinterpret_cast<std::uintptr_t>(stream));
+  PyObject* capsule = operand.export_lock.ptr();
+  if (PyCapsule_IsValid(capsule, "dltensor") != 0) {
+    operand.view = dlpack::view(static_cast<dl::Managed*>(PyCapsule_GetPointer(capsule, "dltensor"))->tensor);
+    return;
+  }
+  const auto* managed = static_cast<dl::Versioned*>(PyCapsule_GetPointer(capsule, "dltensor_versioned"));
+  if (managed == nullptr) throw nb::python_error();
+  if (managed->version.major != 1) fail<TypeError>("its DLPack is version {}; expected 1", managed->version.major);
+  const bool padded = (managed->flags & dl::Versioned::padded) != 0;
+  operand.view = dlpack::view(managed->tensor, padded ? dlpack::SubByte::padded : dlpack::SubByte::packed);
+  operand.writable = (managed->flags & (dl::Versioned::read_only | dl::Versioned::copied)) == 0;
+}
+
+Operand import_prepared(const Package& package, nb::handle array, Stream stream) {
+  const auto prepared = nb::borrow<nb::tuple>(package.prepare(array));
+  Operand operand{.array = prepared[0], .export_lock = {}, .view = {}};
+  if (package.has_buffers) {
+    import_buffer(operand, dtype_named(nb::cast<std::string_view>(prepared[1])));
+  } else if (package.exchange != nullptr) {
+    dl::Tensor tensor{};
+    if (package.exchange->borrow(operand.array.ptr(), &tensor) != 0) throw nb::python_error();
+    operand.view = dlpack::view(tensor);
+  } else {
+    import_capsule(operand, package, stream);
+  }
+  if (nb::cast<bool>(prepared[2])) operand.view = View(operand.view.data(), operand.view.conjugated().spec());
+  return operand;
+}
+
+}  // namespace
+
+Operand import_operand(std::string_view operation, std::string_view name, const Package& package, nb::handle array,
+                       Stream stream) {
+  try {
+    return import_prepared(package, array, stream);
+  } catch (const TypeError& error) {
+    fail<TypeError>("{}: {} cannot be used: {}", operation, name, error.what());
+  } catch (const ValueError& error) {
+    fail<ValueError>("{}: {} cannot be used: {}", operation, name, error.what());
+  }
+}
+
+}  // namespace gnomon::python

@@ -1,0 +1,32 @@
+#include <gnomon/runtime.hpp>
+
+#include "bindings.hpp"
+
+namespace gnomon::python {
+
+void bind_runtime(nb::module_& module) {
+  using nb::literals::operator""_a;
+  using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+  module.def("version", version);
+  module.def("gpu_count", gpu_count, WithoutGil(),
+             "The number of usable GPUs. This starts the CUDA driver, if there is one.");
+  module.def("gpu_architecture", [](int index) { return gpu_properties(index).architecture; });
+  module.def("describe_runtime", describe_runtime, WithoutGil());
+  module.def("add_package_folder", add_package_folder);
+
+  nb::class_<CacheStatus>(module, "CacheStatus")
+      .def_ro("entries", &CacheStatus::entries)
+      .def_ro("bytes", &CacheStatus::bytes)
+      .def_ro("limit", &CacheStatus::limit)
+      .def("__repr__", [](const CacheStatus& cache) {
+        return nb::str("CacheStatus(entries={}, bytes={}, limit={})").format(cache.entries, cache.bytes, cache.limit);
+      });
+  module.def("plan_cache_status", plan_cache_status, "The plans and kernels kept in memory.");
+  module.def("set_plan_cache_limit", set_plan_cache_limit, "bytes"_a, WithoutGil(),
+             "Evicts plans down to a size, and keeps to it.");
+  module.def("clear_plan_cache", clear_plan_cache, WithoutGil(), "Drops the plans that no object holds.");
+  module.def("kernel_cache_status", kernel_cache_status, WithoutGil(), "The compiled kernels kept on disk.");
+  module.def("clear_kernel_cache", clear_kernel_cache, WithoutGil(), "Deletes the compiled kernels kept on disk.");
+}
+
+}  // namespace gnomon::python

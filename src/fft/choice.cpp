@@ -1,0 +1,66 @@
+#include "fft/choice.hpp"
+
+#include "core/format.hpp"
+#include "core/tune.hpp"
+#include "cuda/jit.hpp"
+#include "fft/block_shape.hpp"
+#include "fft/cufft_layout.hpp"
+
+namespace gnomon::fft {
+namespace {
+
+// Our kernel is compiled for each length. For less than this, that time would never be won back.
+constexpr std::size_t bytes_worth_a_kernel = 1 << 20;
+
+Choice choose_on_cpu(std::string_view forced) {
+  if (!forced.empty()) return {forced == "fftw" ? &fftw_provider() : &builtin_provider(), "as asked"};
+  static const bool has_fftw = fftw_status().found;
+  if (has_fftw) return {&fftw_provider(), "the FFTW interface is installed"};
+  return {&builtin_provider(), "no library with the FFTW interface is installed"};
+}
+
+/// A length that a block of threads cannot transform, or zero.
+std::int64_t length_off_chip(const Pass& transform) {
+  const GpuProperties& gpu = gpu_properties(transform.input.spec.device.index());
+  for (std::size_t i = 0; i < transform.axes.size(); ++i) {
+    const bool real = transform.kind != Kind::c2c && i + 1 == transform.axes.size();
+    if (!fits_in_block({transform.precision, transform.lengths[i], real}, gpu)) return transform.lengths[i];
+  }
+  return 0;
+}
+
+/// Why our kernel beats cuFFT on a transform that both can do, or null.
+const char* advantage_of_block(const Pass& transform) {
+  if (transform.prolog != nullptr || transform.epilog != nullptr) return "it fuses hooks on any layout";
+  if (real_dtype(transform.output.spec.dtype) == Dtype::float16) return "it transforms half precision in float32";
+  if (transform.output.spec.bytes() < bytes_worth_a_kernel) return nullptr;
+  if (!transform.is_plain()) return "it converts, pads and scales without a pass of their own";
+  if (transform.kind == Kind::c2r) return "it needs no copy to protect the input";
+  const std::optional<CufftLayout> layout = cufft_layout(transform);
+  if (!layout) return "it takes this layout without repacking";
+  if (layout->input.stride != 1 || layout->output.stride != 1) return "it reads neighbouring lines together";
+  return nullptr;
+}
+
+Choice choose_on_gpu(const char* operation, const Pass& transform, std::string_view forced) {
+  if (forced == "cufft") return {&cufft_provider(), "as asked"};
+  const std::int64_t too_long = length_off_chip(transform);
+  if (too_long != 0) {
+    const std::string why =
+        text("length {} is too long for a block of threads, or has too large a prime factor", too_long);
+    if (forced == "block") fail<ValueError>("{}: provider 'block' cannot be used: {}", operation, why);
+    return {&cufft_provider(), why};
+  }
+  if (forced == "block") return {&block_provider(), "as asked"};
+  const char* advantage = advantage_of_block(transform);
+  if (advantage != nullptr && cuda::can_compile()) return {&block_provider(), advantage};
+  return {&cufft_provider(), advantage != nullptr ? "NVRTC is not installed" : "a kernel of ours would gain nothing"};
+}
+
+}  // namespace
+
+Choice choose_provider(const char* operation, const Pass& transform, std::string_view forced) {
+  return transform.input.spec.device.is_cpu() ? choose_on_cpu(forced) : choose_on_gpu(operation, transform, forced);
+}
+
+}  // namespace gnomon::fft

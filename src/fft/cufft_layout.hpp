@@ -1,0 +1,24 @@
+#pragma once
+
+#include "fft/provider.hpp"
+
+namespace gnomon::fft {
+
+/// A pass in the terms of cuFFT's advanced data layout.
+struct CufftLayout {
+  struct Side {
+    std::vector<long long> extents;
+    long long stride = 1;    ///< Along the innermost axis.
+    long long distance = 1;  ///< From one transform to the next.
+  };
+  std::vector<long long> lengths;
+  long long batch = 1;
+  Side input;
+  Side output;
+};
+
+/// Nothing unless each side is one batch axis and a block of transformed axes that is dense but for its stride.
+/// The real side of a real transform must also be contiguous and aligned as complex numbers are.
+std::optional<CufftLayout> cufft_layout(const Pass& pass);
+
+}  // namespace gnomon::fft

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "fft/fused.hpp"
+
+namespace gnomon::fft {
+
+/// output = inverse(forward(x) * h), normalised. None is empty, and `h` has the shape of the spectrum.
+struct Filter {
+  Region x;
+  Region h;
+  Region output;
+  /// For real x the last is halved.
+  Dims axes;
+};
+
+/// The axes that need transforming: along one where h is constant, the two transforms cancel.
+Dims varying_axes(const Filter& filter);
+
+FilterChoice add_filter(ScheduleBuilder& builder, Filter filter, std::string_view forced);
+
+}  // namespace gnomon::fft

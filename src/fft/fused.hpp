@@ -1,0 +1,34 @@
+#pragma once
+
+// Filters that visit each line once: on chip on a GPU, in cache on the CPU.
+
+#include "fft/block_shape.hpp"
+#include "fft/line_filter.hpp"
+
+namespace gnomon::fft {
+
+/// False if lines of this length certainly cannot be fused on the device.
+bool may_fuse(Device device, const LineFft& fft);
+
+/// Adds the steps of `filter`, on any dtypes and layouts, or adds nothing and returns false.
+bool add_fused(ScheduleBuilder& builder, const LineFilter& filter);
+
+/// The spectrum that makes `filter` convolve with `taps`, which may repeat along other axes as a spectrum may.
+Region add_spectrum_of(ScheduleBuilder& builder, const Region& taps, const LineFilter& filter);
+
+/// The least of a few even lengths to the octave that is at least `length`. Few, because each compiles a kernel.
+std::int64_t next_window_length(std::int64_t length);
+
+/// What a filter or a convolution reports as its provider.
+struct FilterChoice {
+  bool fused;
+  std::string reason;
+
+  [[nodiscard]] std::string name() const { return fused ? "fused" : "separate"; }
+};
+
+/// Adds the fused steps, or where `try_fused` declines, the separate ones. `forced` may insist on either.
+FilterChoice add_fused_or_separate(ScheduleBuilder& builder, std::string_view forced, std::string_view obstacle,
+                                   const std::function<bool()>& try_fused, const std::function<void()>& add_separate);
+
+}  // namespace gnomon::fft
