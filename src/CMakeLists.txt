@@ -39,3 +39,7 @@ target_link_libraries(gnomon PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(gnomon PRIVATE LINKER:-z,nodelete)
 set_target_properties(gnomon PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+if(GNOMON_PROGRAM)
+  add_subdirectory(cli)
+endif()

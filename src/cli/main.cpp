@@ -1,0 +1,126 @@
+// The program's command line. It is the only file to include CLI11, which is slow to compile.
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <map>
+
+#include "fft_command.hpp"
+#include "print.hpp"
+
+namespace gnomon::cli {
+namespace {
+
+enum ExitStatus : std::uint8_t { success, failure, misuse };
+
+Dims parse_axes(std::string_view list) {
+  Dims axes;
+  for (std::size_t start = 0; start <= list.size();) {
+    const std::size_t stop = std::min(list.find(',', start), list.size());
+    std::int64_t axis = 0;
+    const auto [end, error] = std::from_chars(list.data() + start, list.data() + stop, axis);
+    if (error != std::errc{} || end != list.data() + stop) {
+      throw ValueError("got '" + std::string(list) + "'; expected integers between commas, such as -1 or 0,2");
+    }
+    axes.push_back(axis);
+    start = stop + 1;
+  }
+  return axes;
+}
+
+std::string parse_path(const std::string& path) {
+  if (path.empty()) throw ValueError("the file's name is empty");
+  return path;
+}
+
+template <class Value>
+auto one_of(std::map<std::string, Value> choices) {
+  return [choices = std::move(choices)](const std::string& word) {
+    if (const auto found = choices.find(word); found != choices.end()) return found->second;
+    std::string names;
+    for (const auto& choice : choices) names += (names.empty() ? "" : ", ") + choice.first;
+    throw ValueError("got '" + word + "'; expected one of " + names);
+  };
+}
+
+/// Adds an option whose one word `parse` turns into `value`, or refuses with ValueError.
+template <class Value, class Parse>
+CLI::Option* add(CLI::App& command, const std::string& names, const std::string& word_name, Value& value, Parse parse,
+                 const std::string& help) {
+  const auto store = [names, &value, parse](const std::string& word) {
+    try {
+      value = parse(word);
+    } catch (const ValueError& error) {
+      throw CLI::ValidationError(names, error.what());
+    }
+  };
+  return command.add_option_function<std::string>(names, store, help)->type_name(word_name);
+}
+
+void add_fft(CLI::App& program, FftRequest& request) {
+  using enum fft::Mode;
+  using enum fft::Norm;
+  const auto norms =
+      one_of<fft::Norm>({{"backward", backward}, {"ortho", ortho}, {"forward", forward}, {"none", none}});
+  const auto modes = one_of<fft::Mode>({{"full", full}, {"same", same}, {"valid", valid}});
+
+  CLI::App& command = *program.add_subcommand("fft", "Transform, filter or convolve the array in a .npy file");
+  add(command, "input", "IN.npy", request.input, parse_path, "The array")->required();
+  add(command, "-o,--output", "OUT.npy", request.output, parse_path, "The result; it may replace the input")
+      ->required();
+  add(command, "--axes", "A,B,...", request.axes, parse_axes, "The axes to work along; -1 is the last (default: all)");
+  auto* inverse = command.add_flag("--inverse", request.inverse, "Transform back");
+  auto* norm = add(command, "--norm", "NORM", request.norm, norms, "Scaling: backward (default), ortho, forward, none");
+  auto* filter = add(command, "--filter", "H.npy", request.filter, parse_path,
+                     "Multiply the spectrum by H and transform back; real input has half a spectrum");
+  auto* convolve = add(command, "--convolve", "K.npy", request.kernel, parse_path, "Convolve with the kernel K");
+  auto* mode = add(command, "--mode", "MODE", request.mode, modes, "The part to keep: full (default), same, valid");
+  add(command, "--device", "DEVICE", request.device, Device::parse, "cpu (default), cuda or cuda:N");
+  command.add_flag("--describe", request.describe, "Also print the plan");
+
+  filter->excludes(inverse, norm, convolve);
+  convolve->excludes(inverse, norm);
+  mode->needs(convolve);
+  command.callback([&request] {
+    if (request.describe && request.output == "/dev/stdout") {
+      throw CLI::ValidationError("--describe", "the plan would mix with the result on standard output");
+    }
+    run_fft(request);
+  });
+}
+
+ExitStatus report(ExitStatus status, std::string message) {
+  std::ranges::replace(message, '\n', ' ');
+  std::cerr << "gnomon: error: " << message << (status == misuse ? " (see --help)\n" : "\n");
+  return status;
+}
+
+ExitStatus run(int count, char** words) {
+  CLI::App program("Planned, checked math on the CPU and the GPU", "gnomon");
+  program.set_version_flag("--version", "gnomon " + std::string(version()));
+  program.require_subcommand(0, 1);
+  program.add_subcommand("info", "Show the devices, the libraries and the caches")->callback([] {
+    print(describe_runtime());
+  });
+  FftRequest fft_request;
+  add_fft(program, fft_request);
+  try {
+    program.parse(count, words);
+    return program.get_subcommands().empty() ? report(misuse, "expected a command: info or fft") : success;
+  } catch (const CLI::Success& help) {
+    program.exit(help);
+    return success;
+  } catch (const CLI::ParseError& error) {
+    return report(misuse, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace gnomon::cli
+
+int main(int count, char** words) {
+  try {
+    return gnomon::cli::run(count, words);
+  } catch (const std::exception& error) {
+    return gnomon::cli::report(gnomon::cli::failure, error.what());
+  }
+}
