@@ -24,3 +24,8 @@ set_source_files_properties(support/fft_cases.cpp PROPERTIES COMPILE_OPTIONS -O0
 target_link_libraries(gnomon_tests PRIVATE
   gnomon_objects GTest::gtest_main GTest::gmock $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
 gtest_discover_tests(gnomon_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+
+add_test(NAME Install.ServesAUsersProject
+  COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/install
+          -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS}
+          -DVERSION=${PROJECT_VERSION} -DPROGRAM=${GNOMON_PROGRAM} -P ${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake)

@@ -1,0 +1,15 @@
+#include <gnomon/device/fft.cuh>
+#include <gnomon/fft.hpp>
+#include <gnomon/npy.hpp>
+#include <iostream>
+
+int main() {
+  const std::vector<double> samples{1, 2, 3, 4};
+  const gnomon::Array spectrum = gnomon::fft::rfft(gnomon::view(samples));
+  std::cout << "sum " << spectrum.data<std::complex<double>>()[0].real() << '\n';
+  try {
+    gnomon::npy::read("absent.npy");
+  } catch (const gnomon::FileError&) {
+    std::cout << "caught FileError\n";
+  }
+}
