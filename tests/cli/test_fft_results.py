@@ -107,6 +107,7 @@ def test_band_passes_a_long_signal(program, device, signal_file, dtype):
     assert ("provider: fused" if device == "cuda" else "provider: ") in plan
 
 
+@pytest.mark.filterwarnings("ignore:.*created on Python 2")
 def test_reads_other_writers_files_as_numpy_does(program, test_data):
     arrays = {path: np.load(path) for path in (test_data / "file-forms").glob("*.npy")}
     numeric = {path: x for path, x in arrays.items() if x.dtype.names is None and x.ndim > 0}
