@@ -1,0 +1,161 @@
+"""Checks and times Gnomon and its peers on the same data, and prints the comparison."""
+
+import functools
+import gc
+import importlib
+import math
+import os
+import statistics
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+Work = Callable[[], Any]
+THREADS = int(os.environ.get("GNOMON_NUM_THREADS") or len(os.sched_getaffinity(0)))
+ROUNDS = 9
+SECONDS_A_ROUND = 0.004
+
+
+@dataclass
+class Job:
+    name: str
+    ours: Work
+    peers: Mapping[str, Work]
+    # Each input read once and each output written once. Zero for a job that is all overhead.
+    bytes_moved: int = 0
+    tolerance: float = 1e-5
+    # What every result must equal. By default the first peer's.
+    reference: Work | None = None
+
+
+@dataclass
+class Row:
+    name: str
+    seconds: float
+    peers: dict[str, float]
+    first_call: float
+    scratch_bytes: int
+    floor: float
+
+    @property
+    def ratio(self) -> float:
+        return min(self.peers.values()) / self.seconds
+
+
+@dataclass
+class Table:
+    title: str
+    device: str
+    rows: list[Row] = field(default_factory=list)
+
+
+@functools.cache
+def optional(name: str) -> ModuleType | None:
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        print(f"{name} is not installed, so it is left out")
+        return None
+
+
+def torch() -> Any:
+    return importlib.import_module("torch")
+
+
+def _wait(device: str) -> None:
+    if device == "cuda":
+        torch().cuda.synchronize()
+
+
+def _seconds_each(device: str, work: Work, calls: int) -> float:
+    """Wall time from an idle device to an idle device, so that slow launching counts as well as slow kernels."""
+    _wait(device)
+    start = time.perf_counter()
+    for _ in range(calls):
+        work()
+    _wait(device)
+    return (time.perf_counter() - start) / calls
+
+
+def medians(device: str, works: Mapping[str, Work]) -> dict[str, float]:
+    """The contenders take turns, so that a drifting clock treats them alike."""
+    calls = {name: math.ceil(SECONDS_A_ROUND / _seconds_each(device, work, 2)) for name, work in works.items()}
+    rounds = [{name: _seconds_each(device, work, calls[name]) for name, work in works.items()} for _ in range(ROUNDS)]
+    return {name: statistics.median(times[name] for times in rounds) for name in works}
+
+
+@functools.cache
+def copy_rate(device: str) -> float:
+    """Bytes read plus bytes written in a second."""
+    source = torch().rand(1 << 28 if device == "cuda" else 1 << 26, device=device)
+    target = torch().empty_like(source)
+    return 2 * float(source.nbytes) / medians(device, {"copy": lambda: target.copy_(source)})["copy"]
+
+
+def _require_equal(job: Job, name: str, result: Any, expected: Any) -> None:
+    result, expected = (torch().from_dlpack(array) for array in (result, expected))
+    error = float(torch().linalg.vector_norm(result - expected) / torch().linalg.vector_norm(expected))
+    if result.shape != expected.shape or not error <= job.tolerance:
+        raise AssertionError(f"{job.name}: the result of {name} is off by {error:.1e}")
+
+
+def _scratch_bytes(device: str, work: Work) -> int:
+    """The most memory of PyTorch's that a call holds on a GPU, beyond what it keeps."""
+    if device != "cuda":
+        return 0
+    torch().cuda.reset_peak_memory_stats()
+    _result = work()
+    return int(torch().cuda.max_memory_allocated() - torch().cuda.memory_allocated())
+
+
+def _measure(device: str, job: Job) -> Row:
+    first_call = _seconds_each(device, job.ours, 1)
+    works = {"Gnomon": job.ours, **job.peers}
+    expected = (job.reference or next(iter(job.peers.values())))()
+    expected = expected.clone() if hasattr(expected, "clone") else expected.copy()
+    for name, work in works.items():
+        _require_equal(job, name, work(), expected)
+    del expected
+    times = medians(device, works)
+    return Row(
+        job.name,
+        times.pop("Gnomon"),
+        times,
+        first_call,
+        _scratch_bytes(device, job.ours),
+        job.bytes_moved / copy_rate(device),
+    )
+
+
+def compare(title: str, device: str, jobs: Iterable[Job]) -> Table:
+    print(f"\n{title}, on {device}")
+    table = Table(title, device)
+    for job in jobs:
+        row = _measure(device, job)
+        table.rows.append(row)
+        share = f"{row.floor / row.seconds:4.0%} of floor" if row.floor else ""
+        peers = ", ".join(f"{name} {1e6 * seconds:.1f}" for name, seconds in row.peers.items())
+        scratch = f", scratch {row.scratch_bytes / 2**20:.1f} MiB" if device == "cuda" else ""
+        print(
+            f"  {row.name:<36}{1e6 * row.seconds:9.1f} us {row.ratio:5.2f}x {share} | {peers} | first call {row.first_call:.2f} s{scratch}",
+            flush=True,
+        )
+        gc.collect()
+    ratios = [row.ratio for row in table.rows]
+    summary = f"  geomean {statistics.geometric_mean(ratios):.2f}x, least {min(ratios):.2f}x"
+    if shares := [row.floor / row.seconds for row in table.rows if row.floor]:
+        summary += f"; of the floor: geomean {statistics.geometric_mean(shares):.0%}, least {min(shares):.0%}"
+    print(summary)
+    return table
+
+
+def random_tensor(shape: Any, dtype: str, device: str) -> Any:
+    return torch().randn(shape, dtype=getattr(torch(), dtype), device=device)
+
+
+def random_array(shape: Any, dtype: str) -> Any:
+    return np.array(random_tensor(shape, dtype, "cpu").numpy())
