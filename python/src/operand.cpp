@@ -15,19 +15,30 @@ void import_buffer(Operand& operand, Dtype dtype) {
   operand.writable = buffer.readonly == 0;
 }
 
+/// CuPy divides strides in bytes as unsigned numbers, so a negative one arrives huge. Multiplying restores its sign.
+View view_with_signed_strides(dl::Tensor tensor, dlpack::SubByte storage) {
+  const std::int64_t bytes = std::max(tensor.dtype.bits * tensor.dtype.lanes / 8, 1);
+  Dims strides;
+  for (int axis = 0; tensor.strides != nullptr && axis < tensor.ndim; ++axis) {
+    strides.push_back(static_cast<std::int64_t>(static_cast<std::uint64_t>(tensor.strides[axis]) * static_cast<std::uint64_t>(bytes)) / bytes);
+  }
+  if (!strides.empty()) tensor.strides = strides.begin();
+  return dlpack::view(tensor, storage);
+}
+
 /// The capsule is kept and never consumed, so its own destructor releases the tensor.
 void import_capsule(Operand& operand, const Package& package, Stream stream) {
   operand.export_lock = package.adapter.attr("export")(operand.array, reinterpret_cast<std::uintptr_t>(stream));
   PyObject* capsule = operand.export_lock.ptr();
   if (PyCapsule_IsValid(capsule, "dltensor") != 0) {
-    operand.view = dlpack::view(static_cast<dl::Managed*>(PyCapsule_GetPointer(capsule, "dltensor"))->tensor);
+    operand.view = view_with_signed_strides(static_cast<dl::Managed*>(PyCapsule_GetPointer(capsule, "dltensor"))->tensor, dlpack::SubByte::packed);
     return;
   }
   const auto* managed = static_cast<dl::Versioned*>(PyCapsule_GetPointer(capsule, "dltensor_versioned"));
   if (managed == nullptr) throw nb::python_error();
   if (managed->version.major != 1) fail<TypeError>("its DLPack is version {}; expected 1", managed->version.major);
   const bool padded = (managed->flags & dl::Versioned::padded) != 0;
-  operand.view = dlpack::view(managed->tensor, padded ? dlpack::SubByte::padded : dlpack::SubByte::packed);
+  operand.view = view_with_signed_strides(managed->tensor, padded ? dlpack::SubByte::padded : dlpack::SubByte::packed);
   operand.writable = (managed->flags & (dl::Versioned::read_only | dl::Versioned::copied)) == 0;
 }
 

@@ -1,7 +1,6 @@
 #include <cstring>
 
 #include "core/format.hpp"
-#include "core/tune.hpp"
 #include "fft/block.hpp"
 #include "fft/block_shape.hpp"
 #include "fft/hooks.hpp"
@@ -59,8 +58,6 @@ layout::ElementLaunch launch_of(const Lines& lines, const GpuProperties& gpu) {
   const BlockShape shape = choose_block_shape(lines.fft, side_by_side, gpu);
   const bool far = std::ranges::any_of(
       lines.sides, [&](const Side& side) { return std::abs(stride(side)) >= (1 << 30) / lines.fft.length; });
-  const bool prefetches = stride(input) == 1 && input.hook == nullptr && !shape.across &&
-                          tune("prefetch", shape.resident_blocks <= 2 ? 1 : 0) != 0;
 
   layout::ElementLaunch launch{.source = {.name = text("gnomon_{}_{}", lines.work, lines.fft.length),
                                           .code = "#include <fft/kernels/lines.cuh>\n",
@@ -82,7 +79,6 @@ struct Config {{
   using Offset = {};
   static constexpr LineWork work = LineWork::{};
   static constexpr bool scaled = {};
-  static constexpr bool prefetches = {};
   static constexpr LineAccess output() {{ return {}; }}
   static constexpr LineAccess input() {{ return {}; }}
   static constexpr LineAccess spectrum() {{ return {}; }}
@@ -96,7 +92,7 @@ extern "C" __global__ void __launch_bounds__(Config::Fft::block_size, {})
            lines.fft.real ? "Real" : "", cuda::device_type(lines.fft.precision), lines.fft.length, shape.ffts,
            shape.across ? "across" : "along", shape.max_points, layout::element_type(output.spec),
            layout::element_type(input.spec), layout::element_type(spectrum.spec), far ? "long long" : "int", lines.work,
-           lines.scaled, prefetches, access_of(lines, loops, 0), access_of(lines, loops, 1), access_of(lines, loops, 2),
+           lines.scaled, access_of(lines, loops, 0), access_of(lines, loops, 1), access_of(lines, loops, 2),
            shape.threads, shape.shared_bytes, shape.resident_blocks, launch.source.name, launch.indexer.type);
 
   const kernels::LineConstants constants{
@@ -107,7 +103,6 @@ extern "C" __global__ void __launch_bounds__(Config::Fft::block_size, {})
       .input_extent = input.spec.shape[lines.axis],
       .output_start = output.start,
       .input_start = input.start,
-      .lookahead = std::int64_t{gpu.multiprocessors} * shape.resident_blocks * shape.ffts * tune("ahead", 100) / 100,
       .prolog_data = input.hook != nullptr ? input.hook->data : nullptr,
       .epilog_data = output.hook != nullptr ? output.hook->data : nullptr};
   launch.constants.resize(sizeof constants / sizeof(std::int64_t));

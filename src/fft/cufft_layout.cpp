@@ -1,5 +1,6 @@
 #include "fft/cufft_layout.hpp"
 
+#include "core/tune.hpp"
 #include "layout/loops.hpp"
 
 namespace gnomon::fft {
@@ -36,6 +37,9 @@ std::optional<CufftLayout> cufft_layout(const Pass& pass) {
   auto from = side_of(pass, pass.input.spec, distance(1));
   auto to = side_of(pass, output, distance(0));
   if (!from || !to) return std::nullopt;
+  const auto line_bytes = static_cast<std::size_t>(pass.lengths[0]) * size_of(complex_dtype(pass.precision));
+  const bool strided = from->stride != 1 || to->stride != 1;
+  if (pass.axes.size() == 1 && strided && line_bytes > static_cast<std::size_t>(tune("strided", 32 << 10))) return std::nullopt;
   return CufftLayout{{pass.lengths.begin(), pass.lengths.end()}, batch[0].extent, std::move(*from), std::move(*to)};
 }
 

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "core/format.hpp"
-#include "core/tune.hpp"
 #include "layout/copier.hpp"
 #include "layout/kernels/tile.cuh"
 #include "layout/tiling.hpp"
@@ -14,6 +13,9 @@ namespace {
 constexpr std::int64_t widest_access = 16;
 // A tile kernel is compiled for its tile's shape. For less than this, that time would never be won back.
 constexpr std::size_t bytes_worth_a_tile = 1 << 20;
+constexpr std::int64_t long_run_bytes = 512;
+constexpr std::int64_t max_tile_bytes = 24 << 10;
+constexpr std::int64_t bytes_per_thread = 48;
 
 struct Side {
   std::int64_t element_bytes;
@@ -60,7 +62,7 @@ std::string copy_operation(const CopyProblem& problem, std::int64_t width) {
 bool needs_tiles(const Loops& loops, std::int64_t element_bytes) {
   const std::vector<std::size_t> order = loops_by_stride(loops, 1);
   if (loops[0].strides[1] == 0 || std::ranges::is_sorted(order)) return false;
-  return order[0] != 0 || loops[0].extent * element_bytes < tune("direct", 512);
+  return order[0] != 0 || loops[0].extent * element_bytes < long_run_bytes;
 }
 
 std::string braced(std::span<const int> values) {
@@ -75,9 +77,9 @@ ElementLaunch tile_launch(const Loops& loops, const std::array<Side, 2>& sides, 
   const std::array widths{access_width(loops, 0, 0, sides[0]), access_width(loops, order[0], 1, sides[1])};
   const Dims tile =
       choose_tile(loops, {.element_bytes = element_bytes,
-                          .max_volume = std::min<std::int64_t>(tune("volume", 24 << 10) / element_bytes, 8192),
-                          .run_overhead = double(tune("run", 48)),
-                          .tile_overhead = double(tune("tile", 512)),
+                          .max_volume = std::min<std::int64_t>(max_tile_bytes / element_bytes, 8192),
+                          .run_overhead = 128,
+                          .tile_overhead = 512,
                           .widths = widths,
                           .max_rank = kernels::max_tile_rank});
   const std::array ragged = ragged_loops(loops, tile);
@@ -105,7 +107,7 @@ ElementLaunch tile_launch(const Loops& loops, const std::array<Side, 2>& sides, 
   const int write_pitch = shape.pitch(shape.write_order[0]);
   shape.padded_run = write_pitch % 2 == 0 ? write_pitch : 0;
   const std::int64_t per_thread =
-      std::min<std::int64_t>(tune("thread", 64) / element_bytes, 16 * std::min(widths[0], widths[1]));
+      std::min<std::int64_t>(bytes_per_thread / element_bytes, 16 * std::min(widths[0], widths[1]));
   shape.threads =
       static_cast<int>(std::clamp<std::int64_t>(round_up(divide_up(shape.volume(), per_thread), 32), 64, 512));
 

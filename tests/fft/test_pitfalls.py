@@ -131,16 +131,18 @@ def test_more_than_2_to_the_31_elements(name):
     cupy.get_default_memory_pool().free_all_blocks()
 
 
-def test_thousands_of_lengths_keep_the_cache_bounded(device):
+def test_ever_new_lengths_keep_the_cache_bounded(device):
     limit = gnomon.plan_cache_status().limit
+    # cuFFT takes tens of milliseconds to plan some lengths.
+    lengths = range(1, 2001) if device == "cpu" else range(1801, 2001)
     x = on(device, np.ones(3000, np.complex64))
     gnomon.set_plan_cache_limit(16 << 20)
     try:
-        for length in range(1, 2001):
+        for length in lengths:
             result = fft.fft(x[:length])
         assert host(result)[0] == pytest.approx(2000)
         assert 0 < gnomon.plan_cache_status().bytes <= 16 << 20
-        assert gnomon.plan_cache_status().entries < 2000
+        assert gnomon.plan_cache_status().entries < len(lengths)
     finally:
         gnomon.set_plan_cache_limit(limit)
     gnomon.clear_plan_cache()

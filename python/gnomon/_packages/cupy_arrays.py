@@ -8,7 +8,7 @@ import cupy
 
 from .._allocators import BorrowedStream, Lease
 from .._arguments import Array
-from .base import Package
+from .base import Package, Prepared
 
 _NO_SYNCHRONISATION = -1
 
@@ -48,6 +48,12 @@ class _Keeper:
 class CuPy(Package):
     allocates = True
     _keeper = _Keeper()
+
+    def prepare(self, array: Array) -> Prepared:
+        # Its DLPack would round such strides down in silence.
+        if not array.flags.c_contiguous and any(stride % array.itemsize for stride in array.strides):
+            raise ValueError(f"an operand's strides, {array.strides} bytes, are not whole elements of {array.dtype}")
+        return array, None, False
 
     def export(self, array: Array, stream: int) -> object:
         return array.__dlpack__(stream=_NO_SYNCHRONISATION)

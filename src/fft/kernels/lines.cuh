@@ -28,8 +28,6 @@ struct LineConstants {
   /// The index, in the output and in the input, of point 0 of a line's first window.
   long long output_start;
   long long input_start;
-  /// How many lines ahead a block asks the cache for its input.
-  long long lookahead;
   const void* prolog_data;
   const void* epilog_data;
 };
@@ -85,24 +83,6 @@ __device__ __forceinline__ int clamped(long long index, int size) {
   return static_cast<int>(min(max(index, 0LL), 1LL * size));
 }
 
-/// Asks the L2 cache for the input of a block that starts when this one ends. Where a multiprocessor holds few
-/// blocks, memory would otherwise idle while they compute.
-template <class Config, class Lines>
-__device__ __forceinline__ void prefetch(const Lines& lines, typename Lines::Index line, const LineConstants& constants,
-                                         const ElementArguments& arguments) {
-  using Fft = typename Config::Fft;
-  constexpr int step = 128 / sizeof(typename Config::Input);
-  if (line + constants.lookahead >= lines.steps) return;
-  const auto at = lines.locate(line + constants.lookahead);
-  const auto* first = static_cast<const typename Config::Input*>(arguments.source) + at.of[1] + constants.input_start;
-  const long long start = at.of[3] + constants.input_start;
-  const int end = clamped(constants.input_extent - start, Fft::size);
-  for (int n = clamped(-start, Fft::size) + threadIdx.x % Fft::threads_per_fft * step; n < end;
-       n += Fft::threads_per_fft * step) {
-    asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(first + n)));
-  }
-}
-
 /// `lines` gives each line's offset in the output, the input and the spectrum, and its window's position.
 template <class Config, class Lines>
 __device__ __forceinline__ void transform_lines(const Lines& lines, const LineConstants& constants,
@@ -140,7 +120,6 @@ __device__ __forceinline__ void transform_lines(const Lines& lines, const LineCo
       fft.for_each_sample(data, read);
     }
   }
-  if constexpr (Config::prefetches) prefetch<Config>(lines, line, constants, arguments);
 
   if constexpr (work != LineWork::inverse) fft.forward(data);
   if constexpr (work == LineWork::filter) {

@@ -35,12 +35,14 @@ template <class T, int Sign, int Parts>
 GNOMON_INLINE Complex<T> root(int turns) {
   Complex<T> w;
 #if defined(__CUDA_ARCH__)
-  const T half_turns = static_cast<T>(turns) * static_cast<T>(Sign * 2.0 / Parts);
+  // The sign comes last, so that a transform and its inverse share the work.
+  const T half_turns = static_cast<T>(turns) * static_cast<T>(2.0 / Parts);
   if constexpr (is_same<T, float>) {
     sincospif(half_turns, &w.im, &w.re);
   } else {
     sincospi(half_turns, &w.im, &w.re);
   }
+  if constexpr (Sign < 0) w.im = -w.im;
 #else
   const Complex<double> exact = constant_root(Sign * turns, Parts);
   w = {static_cast<T>(exact.re), static_cast<T>(exact.im)};
