@@ -15,6 +15,8 @@ def seeded(examples):
         deadline=None,
         database=None,
         suppress_health_check=list(hypothesis.HealthCheck),
+        # Shrinking a failure on a GPU would compile kernels for minutes.
+        phases=[hypothesis.Phase.generate],
     )
 
 

@@ -26,7 +26,6 @@ provides() {
     libgtest-dev) has_header gtest/gtest.h ;;
     libgmock-dev) has_header gmock/gmock.h ;;
     libeigen3-dev) has_header eigen3/Eigen/Core ;;
-    libbenchmark-dev) has_header benchmark/benchmark.h ;;
     libdlpack-dev) has_header dlpack/dlpack.h ;;
     libfftw3-dev) has_header fftw3.h ;;
     python3) command -v "$base_python" ;;
@@ -101,10 +100,14 @@ install_cuda() {
   python tools/environment.py cuda-headers "$CUDA_HOME"
 }
 
+install_gpu_packages() {
+  if nvidia-smi --list-gpus &>/dev/null; then install_python_groups gpu; fi
+}
+
 install_build_tools() {
   install_system required g++ cmake ninja-build python3 python3-dev python3-venv \
     libfmt-dev libcli11-dev libgtest-dev libgmock-dev
-  install_system optional ccache libfftw3-dev libeigen3-dev libdlpack-dev libbenchmark-dev
+  install_system optional ccache libfftw3-dev libeigen3-dev libdlpack-dev
   make_environment
   install_python_groups build
   install_cuda

@@ -4,9 +4,9 @@ from typing import Any
 
 import scipy.fft
 import scipy.signal
+from fft.overhead import print_overhead
 from harness import THREADS, Job, Table, compare, random_array
 
-from fft.overhead import print_overhead
 from gnomon import fft
 
 POINTS = 1 << 22

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
+from fft.overhead import print_overhead
 from harness import Job, Table, Work, compare, optional, random_tensor
 
-from fft.overhead import print_overhead
 from gnomon import fft
 
 POINTS = 1 << 26

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 from harness import Job, Table, compare, random_array
+from layout.cases import TRANSPOSES, name_of
 
 from gnomon import tensor
-from layout.cases import TRANSPOSES, name_of
 
 
 def permute_job(shape: tuple[int, ...], axes: tuple[int, ...]) -> Job:

@@ -1,9 +1,9 @@
 """Permutation on a GPU."""
 
 from harness import Job, Table, Work, compare, optional, random_tensor
+from layout.cases import TRANSPOSES, name_of
 
 from gnomon import tensor
-from layout.cases import TRANSPOSES, name_of
 
 
 def permute_job(shape: tuple[int, ...], axes: tuple[int, ...], dtype: str = "float32") -> Job:

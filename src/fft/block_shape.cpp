@@ -4,7 +4,6 @@
 #include <gnomon/device/fft/schedule.cuh>
 
 #include "core/geometry.hpp"
-#include "core/tune.hpp"
 
 namespace gnomon::fft {
 namespace {
@@ -21,9 +20,8 @@ std::int64_t complex_points(const LineFft& fft) {
 }
 
 int max_points(const LineFft& fft) {
-  return static_cast<int>(tune("points", fft.precision == Dtype::float64
-                                             ? device::detail::default_points_per_thread<double>
-                                             : device::detail::default_points_per_thread<float>));
+  using device::detail::default_points_per_thread;
+  return fft.precision == Dtype::float64 ? default_points_per_thread<double> : default_points_per_thread<float>;
 }
 
 /// Its number of threads is zero if there is none.
@@ -50,13 +48,15 @@ BlockShape shape_with(const LineFft& fft, const FftSchedule& schedule, int ffts,
 
   // Besides its points a thread holds twiddles, addresses and the loads that are in flight.
   const int data_registers = schedule.points_per_thread * element_bytes(fft) / 4;
-  const int registers = static_cast<int>(tune("registers", data_registers * 3 / 2 + 32));
-  const auto slots = static_cast<int>(round_up(shape.threads, warp));
-  if (ffts > 1 && slots * (data_registers + 32) > registers_per_multiprocessor) return shape;
+  const int budget = registers_per_multiprocessor / static_cast<int>(round_up(shape.threads, warp));
+  const int if_tight = budget / (data_registers + 32);
+  const int if_roomy = budget / std::max(2 * data_registers, data_registers + 32);
+  if (ffts > 1 && if_tight == 0) return shape;
+  // A second block, which loads while the first computes, is worth more than spare registers.
+  const int by_registers = std::max(if_roomy, std::min(if_tight, 2));
   const auto by_shared_memory =
       static_cast<int>(gpu.shared_bytes_per_multiprocessor / (shape.shared_bytes + reserved_shared_bytes));
-  shape.resident_blocks =
-      std::clamp(std::min(registers_per_multiprocessor / (slots * registers), by_shared_memory), 1, 16);
+  shape.resident_blocks = std::clamp(std::min(by_registers, by_shared_memory), 1, 16);
   return shape;
 }
 
@@ -76,8 +76,9 @@ int ffts_along(int threads_per_fft) {
 /// Enough that neighbouring lines make long runs of memory.
 int ffts_across(const LineFft& fft, int threads_per_fft) {
   const int sample_bytes = element_bytes(fft) / (fft.real ? 2 : 1);
-  int ffts = 64 / sample_bytes;
+  int ffts = 256 / sample_bytes;
   while (ffts * threads_per_fft < 8 * warp) ffts *= 2;
+  while (ffts * threads_per_fft > 16 * warp && ffts * sample_bytes > 64) ffts /= 2;
   return ffts;
 }
 
@@ -89,9 +90,7 @@ bool fits_in_block(const LineFft& fft, const GpuProperties& gpu) {
 
 BlockShape choose_block_shape(const LineFft& fft, bool across, const GpuProperties& gpu) {
   const FftSchedule schedule = schedule_of(fft);
-  for (int ffts =
-           static_cast<int>(tune("ffts", across ? ffts_across(fft, schedule.threads) : ffts_along(schedule.threads)));
-       ffts > 1; ffts /= 2) {
+  for (int ffts = across ? ffts_across(fft, schedule.threads) : ffts_along(schedule.threads); ffts > 1; ffts /= 2) {
     const BlockShape shape = shape_with(fft, schedule, ffts, across, gpu);
     if (shape.resident_blocks > 0) return shape;
   }

@@ -1,7 +1,9 @@
 #include "fft/choice.hpp"
 
+#include <bit>
+#include <gnomon/device/fft/schedule.cuh>
+
 #include "core/format.hpp"
-#include "core/tune.hpp"
 #include "cuda/jit.hpp"
 #include "fft/block_shape.hpp"
 #include "fft/cufft_layout.hpp"
@@ -29,17 +31,28 @@ std::int64_t length_off_chip(const Pass& transform) {
   return 0;
 }
 
+/// On contiguous lines cuFFT is at the limit of memory for most lengths. These are the kinds where it is not.
+bool is_slow_in_cufft(const Pass& line) {
+  const std::int64_t length = line.lengths[0];
+  const bool real = line.kind != Kind::c2c;
+  const std::size_t bytes = static_cast<std::size_t>(length) * size_of(line.input_dtype());
+  if (std::has_single_bit(static_cast<std::uint64_t>(length))) return (!real && length <= 32) || bytes > 64 << 10;
+  return length >= 256 && (real || length % 16 == 0 || !device::is_fast_length(length));
+}
+
 /// Why our kernel beats cuFFT on a transform that both can do, or null.
 const char* advantage_of_block(const Pass& transform) {
   if (transform.prolog != nullptr || transform.epilog != nullptr) return "it fuses hooks on any layout";
   if (real_dtype(transform.output.spec.dtype) == Dtype::float16) return "it transforms half precision in float32";
   if (transform.output.spec.bytes() < bytes_worth_a_kernel) return nullptr;
+  const std::optional<CufftLayout> layout = cufft_layout(transform);
+  const bool one_axis = transform.axes.size() == 1;
+  if (has_long_outer_lines(transform) && (one_axis || layout)) return nullptr;
   if (!transform.is_plain()) return "it converts, pads and scales without a pass of their own";
   if (transform.kind == Kind::c2r) return "it needs no copy to protect the input";
-  const std::optional<CufftLayout> layout = cufft_layout(transform);
   if (!layout) return "it takes this layout without repacking";
   if (layout->input.stride != 1 || layout->output.stride != 1) return "it reads neighbouring lines together";
-  return nullptr;
+  return one_axis && is_slow_in_cufft(transform) ? "it is faster at this kind of length" : nullptr;
 }
 
 Choice choose_on_gpu(const char* operation, const Pass& transform, std::string_view forced) {

@@ -1,6 +1,5 @@
 #include "fft/cufft_layout.hpp"
 
-#include "core/tune.hpp"
 #include "layout/loops.hpp"
 
 namespace gnomon::fft {
@@ -27,6 +26,23 @@ std::optional<CufftLayout::Side> side_of(const Pass& pass, const Spec& spec, std
 
 }  // namespace
 
+bool has_long_outer_lines(const Pass& pass) {
+  constexpr std::size_t longest_bytes = 32 << 10;
+  const auto is_outer = [](const Spec& spec, std::int64_t axis) {
+    const std::int64_t stride = std::abs(spec.strides[axis]);
+    for (int other = 0; other < spec.rank(); ++other) {
+      if (spec.shape[other] > 1 && spec.strides[other] != 0 && std::abs(spec.strides[other]) < stride) return true;
+    }
+    return false;
+  };
+  for (std::size_t i = 0; i < pass.axes.size(); ++i) {
+    const bool is_long =
+        static_cast<std::size_t>(pass.lengths[i]) > longest_bytes / size_of(complex_dtype(pass.precision));
+    if (is_long && (is_outer(pass.input.spec, pass.axes[i]) || is_outer(pass.output.spec, pass.axes[i]))) return true;
+  }
+  return false;
+}
+
 std::optional<CufftLayout> cufft_layout(const Pass& pass) {
   const Spec& output = pass.output.spec;
   const layout::Loops batch = layout::loops_over(output.shape, {output.strides, pass.input.spec.strides}, pass.axes);
@@ -37,9 +53,7 @@ std::optional<CufftLayout> cufft_layout(const Pass& pass) {
   auto from = side_of(pass, pass.input.spec, distance(1));
   auto to = side_of(pass, output, distance(0));
   if (!from || !to) return std::nullopt;
-  const auto line_bytes = static_cast<std::size_t>(pass.lengths[0]) * size_of(complex_dtype(pass.precision));
-  const bool strided = from->stride != 1 || to->stride != 1;
-  if (pass.axes.size() == 1 && strided && line_bytes > static_cast<std::size_t>(tune("strided", 32 << 10))) return std::nullopt;
+  if (pass.axes.size() == 1 && has_long_outer_lines(pass)) return std::nullopt;
   return CufftLayout{{pass.lengths.begin(), pass.lengths.end()}, batch[0].extent, std::move(*from), std::move(*to)};
 }
 

@@ -17,6 +17,10 @@ struct CufftLayout {
   Side output;
 };
 
+/// True if too few lines along some axis fit on chip together for their neighbouring points to fill a sector of memory.
+/// Transposing such lines is faster than transforming them where they are.
+bool has_long_outer_lines(const Pass& pass);
+
 /// Nothing unless each side is one batch axis and a block of transformed axes that is dense but for its stride.
 /// The real side of a real transform must also be contiguous and aligned as complex numbers are.
 std::optional<CufftLayout> cufft_layout(const Pass& pass);

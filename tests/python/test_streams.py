@@ -137,5 +137,5 @@ def test_an_allocators_failure_reaches_the_caller():
         def memalloc(self, size):
             raise MemoryError(f"no {size} bytes")
 
-    with pytest.raises(MemoryError, match="no .* bytes"):
+    with pytest.raises(MemoryError, match=r"no \d+ bytes"):
         fft.irfft(on("cuda", X), options={"allocator": Empty()})

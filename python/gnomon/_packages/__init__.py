@@ -6,6 +6,8 @@ import sys
 
 from .base import Package
 
+__all__ = ["Package", "package_for", "package_named"]
+
 # The module that defines an array type, that type's names, and our adapter's module.
 _KNOWN = (
     ("numpy", ("ndarray", "generic"), "numpy_arrays"),

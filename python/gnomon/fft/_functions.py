@@ -12,7 +12,7 @@ from ._options import Direction, FFTDirection, FFTOptions, Norm, Options, reques
 from ._transform import FFT
 
 _DEFAULTS = FFTOptions()
-_PLAIN = {
+_PLAIN: dict[object, _core.TransformOptions] = {
     (kind, direction): request_for(kind, direction, None, None, None, _DEFAULTS).native()
     for kind, direction in (("C2C", None), ("C2C", 1), ("R2C", None), ("C2R", None))
 }
@@ -33,7 +33,8 @@ def _transform(
     stream: Any,
     out: Array,
 ) -> Array:
-    if axes is s is norm is options is execution is prolog is epilog is None and not _root_logs(logging.INFO):
+    plain_data = axes is None and s is None and norm is None and prolog is None and epilog is None
+    if plain_data and options is None and execution is None and not _root_logs(logging.INFO):
         plain = _PLAIN.get((kind, direction))
         if plain is not None:
             return _core.transform(operand, plain, None, WITH_OPERANDS, stream, out)

@@ -55,6 +55,7 @@ GNOMON_HOST_DEVICE constexpr void consider(FftSchedule trial, int threads, int s
     const int points = divide_up(size / radix, threads) * radix;
     trial.points_per_thread = larger(trial.points_per_thread, points);
     trial.cost += 200LL * points * threads;
+    if (size / radix % threads != 0) trial.cost += 30LL * size;  // some threads branch around a butterfly
   }
   if (trial.points_per_thread > max_points || threads > max_block_threads) return;
   trial.cost += 1LL * trial.points_per_thread * size;        // registers cost occupancy

@@ -1,0 +1,54 @@
+"""Runs every family on each device, checks the results against NumPy and prints the times."""
+
+import time
+
+import numpy as np
+
+import gnomon
+from gnomon import fft, tensor
+
+generator = np.random.default_rng(0)
+samples = generator.standard_normal((512, 4096), np.float32)
+signals = samples.view(np.complex64)
+response = np.exp(-((np.fft.fftfreq(2048) / 0.1) ** 2)).astype(np.float32)
+taps = np.hanning(257).astype(np.float32)
+
+CASES = {
+    "fft": (lambda on: fft.fft(signals, axes=[1], execution=on), lambda: np.fft.fft(signals)),
+    "rfft, 2-D": (lambda on: fft.rfft(samples, execution=on), lambda: np.fft.rfftn(samples)),
+    "spectral_filter": (
+        lambda on: fft.spectral_filter(signals, response, execution=on),
+        lambda: np.fft.ifft(np.fft.fft(signals) * response),
+    ),
+    "convolve": (
+        lambda on: fft.convolve(samples.ravel(), taps, execution=on),
+        lambda: np.convolve(samples.ravel(), taps),
+    ),
+    "permute": (lambda on: tensor.permute(samples, (1, 0), execution=on), lambda: samples.T.copy()),
+}
+
+
+def timed(work, *arguments):
+    """The result, and the milliseconds of the best of a few calls."""
+    times = []
+    for _ in range(4):
+        start = time.perf_counter()
+        result = work(*arguments)
+        times.append(1e3 * (time.perf_counter() - start))
+    return result, min(times)
+
+
+gnomon.show_config()
+devices = ["cpu", "cuda"] if gnomon.gpu_count() else ["cpu"]
+print("\nTimes on NumPy arrays of 8 MiB." + " The GPU's include the copies there and back." * (len(devices) - 1))
+for name, (ours, numpys) in CASES.items():
+    expected, reference_time = timed(numpys)
+    line = f"  {name:<16} NumPy {reference_time:7.2f} ms"
+    for device in devices:
+        result, milliseconds = timed(ours, device)
+        error = np.linalg.norm(result - expected) / np.linalg.norm(expected)
+        if not error < 1e-5:
+            raise SystemExit(f"{name} on {device} is off by {error:.1e}")
+        line += f" | {device} {milliseconds:6.2f} ms, error {error:.0e}"
+    print(line)
+print("Every result agrees with NumPy's.")
