@@ -42,6 +42,7 @@ Cache& cache() {
   static auto* const instance = new Cache;
   return *instance;
 }
+[[maybe_unused]] const auto& cache_at_load = cache();
 
 }  // namespace
 

@@ -19,6 +19,7 @@ PackageFolders& package_folders() {
   static auto* const folders = new PackageFolders;
   return *folders;
 }
+[[maybe_unused]] const auto& package_folders_at_load = package_folders();
 
 std::vector<fs::path> site_packages() {
   std::unique_lock lock(package_folders().mutex);

@@ -44,11 +44,13 @@ Channel& log_channel() {
   static auto* const channel = new Channel("gnomon: ");
   return *channel;
 }
+[[maybe_unused]] const auto& log_channel_at_load = log_channel();
 
 Channel& warning_channel() {
   static auto* const channel = new Channel("gnomon: warning: ");
   return *channel;
 }
+[[maybe_unused]] const auto& warning_channel_at_load = warning_channel();
 
 std::atomic<LogLevel>& current_level() {
   static std::atomic<LogLevel> level = [] {

@@ -25,6 +25,7 @@ void after_fork_in_child(void (*function)());
 
 /// A mutex that no thread holds across a fork, so the child finds what it guards whole.
 /// It must live as long as the process, and no other may be locked while it is held.
+/// Make it when the library loads: a child forked while another thread initialises a static waits for it forever.
 class ForkSafeMutex : public std::mutex {
  public:
   ForkSafeMutex();

@@ -16,6 +16,7 @@ os::ForkSafeMutex& planner_mutex() {
   static auto* const mutex = new os::ForkSafeMutex;
   return *mutex;
 }
+[[maybe_unused]] const auto& planner_mutex_at_load = planner_mutex();
 
 unsigned flags_for(const Pass& pass) {
   unsigned flags = fftw::estimate;
