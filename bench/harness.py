@@ -141,7 +141,8 @@ def compare(title: str, device: str, jobs: Iterable[Job]) -> Table:
         peers = ", ".join(f"{name} {1e6 * seconds:.1f}" for name, seconds in row.peers.items())
         scratch = f", scratch {row.scratch_bytes / 2**20:.1f} MiB" if device == "cuda" else ""
         print(
-            f"  {row.name:<36}{1e6 * row.seconds:9.1f} us {row.ratio:5.2f}x {share} | {peers} | first call {row.first_call:.2f} s{scratch}",
+            f"  {row.name:<36}{1e6 * row.seconds:9.1f} us {row.ratio:5.2f}x {share} "
+            f"| {peers} | first call {row.first_call:.2f} s{scratch}",
             flush=True,
         )
         gc.collect()

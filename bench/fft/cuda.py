@@ -46,6 +46,8 @@ def filter_job(length: int, dtype: str = "complex64") -> Job:
     real = dtype.startswith("float")
     x = random_tensor((POINTS // length, length), dtype, "cuda")
     h = random_tensor(length // 2 + 1 if real else length, str(x.dtype.to_complex()).removeprefix("torch."), "cuda")
+    if real:
+        h[[0, -1]] = 1  # The peers need it Hermitian.
     # The peers' best form: the scale is folded into h, and the product is in place.
     scaled = h / length
 

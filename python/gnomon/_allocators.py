@@ -39,9 +39,7 @@ class UserAllocator:
         if isinstance(allocator, type) or not any(
             hasattr(allocator, name) for name in ("memalloc_async", "memalloc", "allocate")
         ):
-            raise TypeError(
-                f"allocator is {allocator!r}; expected an object with memalloc or memalloc_async, or a cuda.core memory resource"
-            )
+            raise TypeError(f"allocator is {allocator!r}; expected an object with memalloc, memalloc_async or allocate")
         self._allocator = allocator
         self.stream_ordered = hasattr(allocator, "memalloc_async")
 

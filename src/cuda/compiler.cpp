@@ -99,6 +99,9 @@ std::string without_terminator(const std::string& log) { return log.substr(0, lo
 std::vector<std::string> compiler_options(int architecture, bool lto) {
   std::vector<std::string> options{text("-arch={}_{}", lto ? "compute" : "sm", architecture), "-std=c++17",
                                    "-default-device"};
+  // From 12.4 on, this spares parsing built-in declarations that no kernel of ours uses.
+  const std::string& version = nvrtc().library.version();
+  if (!version.starts_with("12.") || std::stoi(version.substr(3)) >= 4) options.emplace_back("-minimal");
   if (lto) options.insert(options.end(), {"-dlto", "-rdc=true"});
   return options;
 }

@@ -95,16 +95,15 @@ extern "C" __global__ void __launch_bounds__(Config::Fft::block_size, {})
            lines.scaled, access_of(lines, loops, 0), access_of(lines, loops, 1), access_of(lines, loops, 2),
            shape.threads, shape.shared_bytes, shape.resident_blocks, launch.source.name, launch.indexer.type);
 
-  const kernels::LineConstants constants{
-      .output_stride = stride(output),
-      .input_stride = stride(input),
-      .spectrum_stride = stride(spectrum),
-      .output_extent = output.spec.shape[lines.axis],
-      .input_extent = input.spec.shape[lines.axis],
-      .output_start = output.start,
-      .input_start = input.start,
-      .prolog_data = input.hook != nullptr ? input.hook->data : nullptr,
-      .epilog_data = output.hook != nullptr ? output.hook->data : nullptr};
+  const kernels::LineConstants constants{.output_stride = stride(output),
+                                         .input_stride = stride(input),
+                                         .spectrum_stride = stride(spectrum),
+                                         .output_extent = output.spec.shape[lines.axis],
+                                         .input_extent = input.spec.shape[lines.axis],
+                                         .output_start = output.start,
+                                         .input_start = input.start,
+                                         .prolog_data = input.hook != nullptr ? input.hook->data : nullptr,
+                                         .epilog_data = output.hook != nullptr ? output.hook->data : nullptr};
   launch.constants.resize(sizeof constants / sizeof(std::int64_t));
   std::memcpy(launch.constants.data(), &constants, sizeof constants);
   return launch;
@@ -128,7 +127,7 @@ layout::ElementLaunch block_launch(const LineFilter& filter, const GpuProperties
   const bool windowed = filter.windows.has_value();
   const Windows windows = filter.windows.value_or(Windows{});
   return launch_of(
-      {.work = "filter",
+      {.work = filter.adds_odd_bins ? "odd_bins" : "filter",
        .fft = {filter.precision, filter.length, filter.real},
        .axis = filter.axis,
        .sides = {{{filter.output.spec, nullptr, filter.real, windowed, windowed ? windows.hop - filter.length : 0},

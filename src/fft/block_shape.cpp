@@ -19,22 +19,23 @@ std::int64_t complex_points(const LineFft& fft) {
   return fft.real && fft.length % 2 == 0 ? fft.length / 2 : fft.length;
 }
 
+device::FftThreads arrangement(bool across) { return across ? device::FftThreads::across : device::FftThreads::along; }
+
 int max_points(const LineFft& fft) {
   using device::detail::default_points_per_thread;
   return fft.precision == Dtype::float64 ? default_points_per_thread<double> : default_points_per_thread<float>;
 }
 
 /// Its number of threads is zero if there is none.
-FftSchedule schedule_of(const LineFft& fft) {
+FftSchedule schedule_of(const LineFft& fft, bool across) {
   if (complex_points(fft) > device::detail::max_block_shared_bytes / element_bytes(fft)) return {};
-  return device::detail::schedule_fft(static_cast<int>(complex_points(fft)), max_points(fft));
+  return device::detail::schedule_fft(static_cast<int>(complex_points(fft)), max_points(fft), arrangement(across));
 }
 
 /// Its number of resident blocks is zero if it does not fit.
 BlockShape shape_with(const LineFft& fft, const FftSchedule& schedule, int ffts, bool across,
                       const GpuProperties& gpu) {
-  const int banks = device::detail::banks_per_fft(element_bytes(fft), ffts,
-                                                  across ? device::FftThreads::across : device::FftThreads::along);
+  const int banks = device::detail::banks_per_fft(element_bytes(fft), ffts, arrangement(across));
   const int points = device::detail::shared_points(schedule, static_cast<int>(complex_points(fft)), banks, fft.real);
   BlockShape shape{
       .max_points = max_points(fft),
@@ -50,7 +51,7 @@ BlockShape shape_with(const LineFft& fft, const FftSchedule& schedule, int ffts,
   const int data_registers = schedule.points_per_thread * element_bytes(fft) / 4;
   const int budget = registers_per_multiprocessor / static_cast<int>(round_up(shape.threads, warp));
   const int if_tight = budget / (data_registers + 32);
-  const int if_roomy = budget / std::max(2 * data_registers, data_registers + 32);
+  const int if_roomy = budget / std::max(2 * data_registers, data_registers + 44);
   if (ffts > 1 && if_tight == 0) return shape;
   // A second block, which loads while the first computes, is worth more than spare registers.
   const int by_registers = std::max(if_roomy, std::min(if_tight, 2));
@@ -85,16 +86,16 @@ int ffts_across(const LineFft& fft, int threads_per_fft) {
 }  // namespace
 
 bool fits_in_block(const LineFft& fft, const GpuProperties& gpu) {
-  return shape_with(fft, schedule_of(fft), 1, false, gpu).resident_blocks > 0;
+  return shape_with(fft, schedule_of(fft, false), 1, false, gpu).resident_blocks > 0;
 }
 
 BlockShape choose_block_shape(const LineFft& fft, bool across, const GpuProperties& gpu) {
-  const FftSchedule schedule = schedule_of(fft);
+  const FftSchedule schedule = schedule_of(fft, across);
   for (int ffts = across ? ffts_across(fft, schedule.threads) : ffts_along(schedule.threads); ffts > 1; ffts /= 2) {
     const BlockShape shape = shape_with(fft, schedule, ffts, across, gpu);
     if (shape.resident_blocks > 0) return shape;
   }
-  return shape_with(fft, schedule, 1, false, gpu);
+  return shape_with(fft, schedule_of(fft, false), 1, false, gpu);
 }
 
 }  // namespace gnomon::fft

@@ -37,7 +37,7 @@ bool is_slow_in_cufft(const Pass& line) {
   const bool real = line.kind != Kind::c2c;
   const std::size_t bytes = static_cast<std::size_t>(length) * size_of(line.input_dtype());
   if (std::has_single_bit(static_cast<std::uint64_t>(length))) return (!real && length <= 32) || bytes > 64 << 10;
-  return length >= 256 && (real || length % 16 == 0 || !device::is_fast_length(length));
+  return (real && length % 2 == 0 && length >= 256) || (!device::is_fast_length(length) && length >= 512);
 }
 
 /// Why our kernel beats cuFFT on a transform that both can do, or null.

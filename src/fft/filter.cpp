@@ -62,8 +62,6 @@ std::shared_ptr<const Schedule> schedule_for(const FilterProblem& problem) {
     filter.h.spec = problem.repeated_h();
     const FilterChoice choice = problem.x.size() == 0 ? FilterChoice{false, "there is nothing to do"}
                                                       : add_filter(builder, filter, problem.provider);
-    // A line is read whole before it is written. Transforms of their own are planned for separate arrays.
-    if (choice.fused && varying_axes(filter).size() == 1) builder.allow_as_output(filter.x);
     return builder.finish(text("along axes {}", problem.axes), choice.name(), choice.reason,
                           [problem](std::span<const Spec> specs) {
                             return schedule_for({canonical(specs[0]), canonical(specs[1]), canonical(specs[2]),

@@ -1,6 +1,6 @@
 #include "fft/filter_steps.hpp"
 
-#include "core/geometry.hpp"
+#include "fft/circular.hpp"
 #include "fft/operands.hpp"
 #include "fft/passes.hpp"
 #include "fft/spectrum.hpp"
@@ -14,6 +14,16 @@ Dims without(const Dims& axes, std::int64_t axis) {
   Dims others;
   std::ranges::remove_copy(axes, std::back_inserter(others), axis);
   return others;
+}
+
+/// Along an axis where h is constant, the two transforms cancel.
+Dims varying_axes(const Filter& filter) {
+  Dims axes = filter.axes;
+  for (const std::int64_t axis : filter.axes) {
+    const bool constant = filter.h.spec.shape[axis] == 1 || filter.h.spec.strides[axis] == 0;
+    if (constant && axes.size() > 1 && !(is_real(filter) && axis == filter.axes.back())) axes = without(axes, axis);
+  }
+  return axes;
 }
 
 /// Transforms along `axes`, calls `between` with the spectrum and the scale that it must apply, and transforms back.
@@ -46,40 +56,6 @@ bool add_round_trip(ScheduleBuilder& builder, const Filter& filter, const Dims& 
   return true;
 }
 
-/// A length that cannot be fused is a circular convolution, which one window of twice the length can hold.
-bool add_as_convolution(ScheduleBuilder& builder, const LineFilter& filter) {
-  const std::int64_t axis = filter.axis;
-  const std::int64_t length = filter.length;
-  LineFilter longer = filter;
-  longer.length = next_window_length(2 * length - 1);
-  longer.scale = filter.scale / static_cast<double>(longer.length);
-  longer.windows = Windows{.first = length - longer.length, .hop = length};
-
-  Dims shape = distinct_shape(filter.spectrum.spec);
-  shape[axis] = filter.spectrum.spec.shape[axis];
-  const Region h = filter.spectrum.corner(shape);
-  // Preparing the taps costs several passes over them, so they must be few beside the signal.
-  if (8 * h.spec.size() > filter.spectrum.spec.size() ||
-      !may_fuse(builder.device(), {filter.precision, longer.length, filter.real}))
-    return false;
-
-  shape[axis] = longer.length;
-  const Region taps = builder.temporary(filter.real ? filter.precision : complex_dtype(filter.precision), shape,
-                                        filter.output.spec.axis_order());
-  builder.zero(taps);
-  add_transform(builder, {.kind = filter.real ? Kind::c2r : Kind::c2c,
-                          .direction = Direction::inverse,
-                          .precision = filter.precision,
-                          .input = h,
-                          .output = taps.sliced(axis, 0, length),
-                          .axes = {axis},
-                          .lengths = {length}});
-  builder.copy("wrap the taps", taps.sliced(axis, 1, length - 1),
-               taps.sliced(axis, longer.length - length + 1, length - 1));
-  longer.spectrum = add_spectrum_of(builder, taps, longer);
-  return add_fused(builder, longer);
-}
-
 bool try_fused(ScheduleBuilder& builder, const Filter& filter) {
   const Spec& output = filter.output.spec;
   const auto along = [&](std::int64_t axis, bool real, const Region& from, const Region& to, double scale) {
@@ -97,7 +73,9 @@ bool try_fused(ScheduleBuilder& builder, const Filter& filter) {
     const std::int64_t axis = filter.axes[0];
     const LineFilter lines =
         along(axis, is_real(filter), filter.x, filter.output, 1 / static_cast<double>(output.shape[axis]));
-    return add_fused(builder, lines) || (builder.device().is_cuda() && add_as_convolution(builder, lines));
+    if (!add_fused(builder, lines)) return builder.device().is_cuda() && add_as_convolution(builder, lines);
+    builder.allow_as_output(filter.x);  // A line is read whole before it is written.
+    return true;
   }
   // The outermost axis is the one that plain transforms are slowest along.
   for (const std::int64_t axis : output.axis_order()) {
@@ -111,15 +89,6 @@ bool try_fused(ScheduleBuilder& builder, const Filter& filter) {
 }
 
 }  // namespace
-
-Dims varying_axes(const Filter& filter) {
-  Dims axes = filter.axes;
-  for (const std::int64_t axis : filter.axes) {
-    const bool constant = filter.h.spec.shape[axis] == 1 || filter.h.spec.strides[axis] == 0;
-    if (constant && axes.size() > 1 && !(is_real(filter) && axis == filter.axes.back())) axes = without(axes, axis);
-  }
-  return axes;
-}
 
 FilterChoice add_filter(ScheduleBuilder& builder, Filter filter, std::string_view forced) {
   filter.axes = varying_axes(filter);

@@ -13,9 +13,6 @@ struct Filter {
   Dims axes;
 };
 
-/// The axes that need transforming: along one where h is constant, the two transforms cancel.
-Dims varying_axes(const Filter& filter);
-
 FilterChoice add_filter(ScheduleBuilder& builder, Filter filter, std::string_view forced);
 
 }  // namespace gnomon::fft

@@ -46,6 +46,8 @@ Region add_spectrum_of(ScheduleBuilder& builder, const Region& taps, const LineF
   shape[filter.axis] = filter.real ? filter.length / 2 + 1 : filter.length;
   Region spectrum = builder.temporary(complex_dtype(filter.precision), shape, filter.output.spec.axis_order());
   // Our kernel pads as it loads, which spares two launches.
+  const bool fits =
+      builder.device().is_cuda() && may_fuse(builder.device(), {filter.precision, filter.length, filter.real});
   add_transform(builder,
                 {.kind = filter.real ? Kind::r2c : Kind::c2c,
                  .precision = filter.precision,
@@ -53,7 +55,7 @@ Region add_spectrum_of(ScheduleBuilder& builder, const Region& taps, const LineF
                  .output = spectrum,
                  .axes = {filter.axis},
                  .lengths = {filter.length}},
-                builder.device().is_cuda() ? "block" : "");
+                fits ? "block" : "");
   Dims repeated = filter.output.spec.shape;
   repeated[filter.axis] = shape[filter.axis];
   spectrum.spec = broadcast_spec(builder.operation(), "the taps", spectrum.spec, repeated);

@@ -34,6 +34,9 @@ struct LineFilter {
   std::int64_t length = 0;
   double scale = 1;
   std::optional<Windows> windows;
+  /// On a GPU, for complex lines: the spectrum is the odd bins of a transform twice as long, and the result is added
+  /// to the output. After a plain filter by the even bins, that completes the longer filter of the zero-padded line.
+  bool adds_odd_bins = false;
 
   [[nodiscard]] std::string describe() const;
 };

@@ -57,6 +57,16 @@ TEST_F(FftKernels, Filter) {
                                             .length = 16384,
                                             .windows = {}},
                                  hopper()));
+  const Region short_lines = dense(Dtype::complex128, {2, 9});
+  expect_to_compile(block_launch(LineFilter{.precision = Dtype::float64,
+                                            .input = short_lines,
+                                            .spectrum = dense(Dtype::complex128, {2, 16}),
+                                            .output = short_lines,
+                                            .axis = 1,
+                                            .length = 16,
+                                            .windows = Windows{0, 16},
+                                            .adds_odd_bins = true},
+                                 hopper()));
   const Region signal = dense(Dtype::float32, {5001});
   expect_to_compile(block_launch(LineFilter{.real = true,
                                             .input = signal,

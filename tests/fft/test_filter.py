@@ -42,7 +42,7 @@ def test_agrees_with_numpy(device, dtypes, provider):
 
 
 @pytest.mark.parametrize("dtype", ["complex64", "float32"])
-@pytest.mark.parametrize("length", [64, 256, 997, 1000, 1001, 1024, 4096, 6000, 8192, 15625, 16384])
+@pytest.mark.parametrize("length", [64, 256, 997, 1000, 1001, 1024, 4096, 6000, 8192, 15625, 16381, 16384])
 def test_batches_are_fused_without_a_temporary_of_their_size(device, length, dtype):
     x = random_array((2**22 // length + 1, length), dtype)
     h = random_array(length if dtype == "complex64" else length // 2 + 1, "complex64")
@@ -52,7 +52,7 @@ def test_batches_are_fused_without_a_temporary_of_their_size(device, length, dty
     ) as planned:
         planned.plan()
         assert "provider: fused" in planned.describe()
-        assert planned._plan.workspace_bytes <= x.nbytes / 2 * (device == "cpu") + 64 * length
+        assert planned._plan.workspace_bytes <= x.nbytes / 2 * (device == "cpu") + 128 * length
         assert_filtered(planned.execute(), x, h, [1])
         assert planned.execute(out=operand) is operand
     assert_filtered(operand, x, h, [1])

@@ -25,7 +25,7 @@ class Torch(Package):
         if array.requires_grad:
             if torch.is_grad_enabled():
                 raise RuntimeError(
-                    "an operand requires grad, and Gnomon would cut it from its graph; detach it, or use torch.no_grad()"
+                    "an operand requires grad and would be cut from its graph; detach it, or use torch.no_grad()"
                 )
             array = array.detach()
         if array.is_neg():

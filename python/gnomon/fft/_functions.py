@@ -121,7 +121,7 @@ def rfft(
     stream: Any = None,
     out: Array = None,
 ) -> Array:
-    """The transform of real samples, with n // 2 + 1 bins along the last of `axes`. The arguments are those of `fft`."""
+    """The transform of real samples: n // 2 + 1 bins along the last of `axes`. The arguments are those of `fft`."""
     return _transform("R2C", operand, axes, s, norm, None, options, execution, prolog, epilog, stream, out)
 
 

@@ -143,7 +143,8 @@ class FFT(Stateful):
         _, new_axes, _ = self._state(spec, request)
         if checked and self._key(spec, request) != self._key(self._spec, self._request):
             raise ValueError(
-                f"FFT: the new operand is {spec} along axes {new_axes}, which is another transform than {self._spec} along axes {self.axes}"
+                f"FFT: the new operand is {spec} along axes {new_axes}, "
+                f"which is another transform than {self._spec} along axes {self.axes}"
             )
         self._hold({"the operand": operand}, stream)
         self._specs["the operand"], self.axes = spec, new_axes

@@ -7,7 +7,7 @@
 
 namespace gnomon::kernels {
 
-enum class LineWork : unsigned char { forward, inverse, filter };
+enum class LineWork : unsigned char { forward, inverse, filter, odd_bins };
 
 /// What is known about an operand when the kernel is compiled.
 struct LineAccess {
@@ -83,6 +83,13 @@ __device__ __forceinline__ int clamped(long long index, int size) {
   return static_cast<int>(min(max(index, 0LL), 1LL * size));
 }
 
+template <int Sign, class Fft>
+__device__ __forceinline__ void shift_by_half_a_bin(const Fft& fft, typename Fft::Storage& data) {
+  using Real = typename Fft::value_type::value_type;
+  fft.for_each_sample(data,
+                      [](int n, auto& value) { value = value * device::detail::root<Real, Sign, 2 * Fft::size>(n); });
+}
+
 /// `lines` gives each line's offset in the output, the input and the spectrum, and its window's position.
 template <class Config, class Lines>
 __device__ __forceinline__ void transform_lines(const Lines& lines, const LineConstants& constants,
@@ -121,8 +128,9 @@ __device__ __forceinline__ void transform_lines(const Lines& lines, const LineCo
     }
   }
 
+  if constexpr (work == LineWork::odd_bins) shift_by_half_a_bin<-1>(fft, data);
   if constexpr (work != LineWork::inverse) fft.forward(data);
-  if constexpr (work == LineWork::filter) {
+  if constexpr (work == LineWork::filter || work == LineWork::odd_bins) {
     const Line<typename Config::Spectrum, NoCallback, Offset, by.contiguous, by.conjugate, false> spectrum{
         const_cast<void*>(arguments.data), nullptr, at.of[2], static_cast<Offset>(constants.spectrum_stride)};
     fft.for_each_bin(data, [&](int k, auto& bin) {
@@ -145,6 +153,14 @@ __device__ __forceinline__ void transform_lines(const Lines& lines, const LineCo
   const auto write = [&](int n, const auto& value) { output.write(n, value * scale); };
   if constexpr (work == LineWork::forward) {
     fft.for_each_bin(data, write);
+  } else if constexpr (work == LineWork::odd_bins) {
+    shift_by_half_a_bin<1>(fft, data);
+    fft.for_each_sample(data, [&](int n, auto& value) {
+      Complex<Real> even_part;
+      output.read(n, even_part);
+      value = value * scale + even_part;
+    });
+    fft.for_each_sample(data, [&](int n, const auto& value) { output.write(n, value); });
   } else if constexpr (out.paired) {
     fft.for_each_sample_pair(data, [&](int n, const auto& pair) { output.write_pair(n, pair * scale); });
   } else {

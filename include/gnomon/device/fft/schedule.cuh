@@ -46,9 +46,16 @@ struct FftSchedule {
   }
 };
 
+struct FftRequest {
+  int size;
+  int max_points;
+  bool across;
+};
+
 /// Prices `threads` for the radices of `trial`, in tenths of an instruction, counting idle slots as busy.
-GNOMON_HOST_DEVICE constexpr void consider(FftSchedule trial, int threads, int size, int max_points,
+GNOMON_HOST_DEVICE constexpr void consider(FftSchedule trial, int threads, const FftRequest& request,
                                            FftSchedule& best) {
+  const int size = request.size;
   trial.threads = threads;
   for (int pass = 0; pass < trial.passes; ++pass) {
     const int radix = trial.radices[pass];
@@ -57,26 +64,27 @@ GNOMON_HOST_DEVICE constexpr void consider(FftSchedule trial, int threads, int s
     trial.cost += 200LL * points * threads;
     if (size / radix % threads != 0) trial.cost += 30LL * size;  // some threads branch around a butterfly
   }
-  if (trial.points_per_thread > max_points || threads > max_block_threads) return;
+  if (trial.points_per_thread > request.max_points || threads > max_block_threads) return;
   trial.cost += 1LL * trial.points_per_thread * size;        // registers cost occupancy
   trial.cost += 480LL * size / (threads < 8 ? threads : 8);  // a few threads cannot coalesce
+  if (request.across) trial.cost += 1LL * threads * size;    // many leave room for few neighbouring FFTs
   if (best.threads == 0 || trial.cost < best.cost) best = trial;
 }
 
-GNOMON_HOST_DEVICE constexpr void search(FftSchedule partial, int remaining, int passes, int size, int max_points,
+GNOMON_HOST_DEVICE constexpr void search(FftSchedule partial, int remaining, int passes, const FftRequest& request,
                                          FftSchedule& best) {
   if (remaining == 1) {
     for (int pass = 0; pass < partial.passes; ++pass) {
       const int radix = partial.radices[pass];
-      for (int each = 1; each * radix <= max_points && each <= 4; ++each) {
-        consider(partial, divide_up(size / radix, each), size, max_points, best);
+      for (int each = 1; each * radix <= request.max_points && each <= 4; ++each) {
+        consider(partial, divide_up(request.size / radix, each), request, best);
       }
     }
     return;
   }
   const int left = passes - partial.passes;
   if (left == 0) return;
-  const int largest = partial.passes == 0 ? max_points : partial.radices[partial.passes - 1];
+  const int largest = partial.passes == 0 ? request.max_points : partial.radices[partial.passes - 1];
   ++partial.passes;
   for (int radix = largest; radix > 1; --radix) {
     long long reach = 1;
@@ -84,19 +92,20 @@ GNOMON_HOST_DEVICE constexpr void search(FftSchedule partial, int remaining, int
     if (reach < remaining) break;
     if (remaining % radix != 0) continue;
     partial.radices[partial.passes - 1] = radix;
-    search(partial, remaining / radix, passes, size, max_points, best);
+    search(partial, remaining / radix, passes, request, best);
   }
 }
 
 /// The cheapest schedule in which a thread holds at most `max_points` (from 7 to 64) points.
-GNOMON_HOST_DEVICE constexpr FftSchedule schedule_fft(int size, int max_points) {
+GNOMON_HOST_DEVICE constexpr FftSchedule schedule_fft(int size, int max_points,
+                                                      FftThreads threads = FftThreads::along) {
   if (size == 1) return {1, 1, 1, {1}, 0};
   FftSchedule best;
   if (!has_factors_up_to(size, max_points)) return best;
   for (int passes = 1; passes <= FftSchedule::max_passes; ++passes) {
     // One pass more than the fewest may divide the work more evenly. Two more never pay.
     const bool last = best.threads != 0;
-    search({}, size, passes, size, max_points, best);
+    search({}, size, passes, {size, max_points, threads == FftThreads::across}, best);
     if (last) break;
   }
   return best;

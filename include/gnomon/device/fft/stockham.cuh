@@ -28,7 +28,7 @@ template <class T, int Size, int Ffts, FftThreads Threads, int MaxPoints, bool R
 class Stockham {
   static_assert(has_factors_up_to(Size, MaxPoints), "an FFT's size may have no prime factor above MaxPointsPerThread");
   static_assert(MaxPoints >= 7 && MaxPoints <= 64, "a thread holds from 7 to 64 points");
-  static constexpr FftSchedule schedule = schedule_fft(Size, MaxPoints);
+  static constexpr FftSchedule schedule = schedule_fft(Size, MaxPoints, Threads);
   static_assert(!has_factors_up_to(Size, MaxPoints) || schedule.threads > 0,
                 "this FFT needs more than a block's 1024 threads");
   static constexpr int passes = schedule.passes;
