@@ -71,7 +71,7 @@ def planned_in_nvmath(name: str, x: Any, axes: tuple[int, ...]) -> dict[str, Wor
         return {}
     try:
         planned = nvmath.fft.FFT(x, axes=axes)
-    except nvmath.fft.UnsupportedLayoutError:
+    except (nvmath.fft.UnsupportedLayoutError, ValueError):  # It refuses some axes and layouts.
         return {}
     planned.plan()
     return {"nvmath": planned.execute}

@@ -15,7 +15,7 @@ class PythonAllocator final : public Allocator {
   void* allocate(std::size_t bytes, Stream stream) override {
     const nb::gil_scoped_acquire held;
     const nb::object lease = source_.attr("lease")(bytes, device_.index(), reinterpret_cast<std::uintptr_t>(stream));
-    auto* memory = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(lease[0]));
+    auto* memory = pointer_from<void*>(lease[0]);
     releases_.emplace(memory, lease[1]);
     stream_ordered_ = nb::cast<bool>(source_.attr("stream_ordered"));
     return memory;

@@ -51,9 +51,7 @@ Operand Call::import(const char* name, nb::handle array) {
   const bool is_first = package_ == nullptr;
   if (is_first) {
     package_ = &package;
-    if (!given_stream_.is_none())
-      stream_ =
-          reinterpret_cast<Stream>(nb::cast<std::uintptr_t>(package.adapter.attr("stream_handle")(given_stream_)));
+    if (!given_stream_.is_none()) stream_ = pointer_from<Stream>(package.adapter.attr("stream_handle")(given_stream_));
   } else if (!package.adapter.is(package_->adapter)) {
     fail<TypeError>("{}: {} is an array of {}, but the first operand is one of {}", operation_, name, package.name,
                     package_->name);

@@ -11,6 +11,16 @@
 
 namespace nb = nanobind;
 
+namespace gnomon::python {
+
+/// Python holds addresses and streams as integers.
+template <class Pointer>
+Pointer pointer_from(nb::handle number) {
+  return reinterpret_cast<Pointer>(nb::cast<std::uintptr_t>(number));  // NOLINT(performance-no-int-to-ptr)
+}
+
+}  // namespace gnomon::python
+
 template <>
 struct nanobind::detail::type_caster<gnomon::Dims> {
   NB_TYPE_CASTER(gnomon::Dims, const_name("tuple[int, ...]"))

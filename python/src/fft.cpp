@@ -82,7 +82,7 @@ void bind_binary(nb::module_& module, const char* run, const char* plan, const c
 
 fft::Hook hook_from(nb::handle parts) {
   if (parts.is_none()) return {};
-  const auto* data = reinterpret_cast<const void*>(nb::cast<std::uintptr_t>(parts[1]));
+  const auto* data = pointer_from<const void*>(parts[1]);
   const nb::object code = parts[0];
   if (nb::isinstance<nb::str>(code)) return fft::Hook::expression(nb::cast<std::string>(code), data);
   const auto bytes = nb::cast<nb::bytes>(code);

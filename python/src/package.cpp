@@ -20,8 +20,7 @@ Package::Package(nb::handle source)
 }
 
 Stream Package::current_stream(Device device) const {
-  if (exchange == nullptr)
-    return reinterpret_cast<Stream>(nb::cast<std::uintptr_t>(adapter.attr("current_stream")(device.index())));
+  if (exchange == nullptr) return pointer_from<Stream>(adapter.attr("current_stream")(device.index()));
   void* stream = nullptr;
   if (exchange->current_stream(dl::cuda, device.index(), &stream) != 0) throw nb::python_error();
   return static_cast<Stream>(stream);

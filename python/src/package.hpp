@@ -9,7 +9,7 @@ namespace gnomon::python {
 
 /// An array package, as a gnomon._packages.Package describes it, with what every call needs looked up once.
 struct Package {
-  explicit Package(nb::handle adapter);
+  explicit Package(nb::handle source);
 
   /// The stream that the package would use now.
   [[nodiscard]] Stream current_stream(Device device) const;

@@ -99,9 +99,10 @@ std::string without_terminator(const std::string& log) { return log.substr(0, lo
 std::vector<std::string> compiler_options(int architecture, bool lto) {
   std::vector<std::string> options{text("-arch={}_{}", lto ? "compute" : "sm", architecture), "-std=c++17",
                                    "-default-device"};
-  // From 12.4 on, this spares parsing built-in declarations that no kernel of ours uses.
   const std::string& version = nvrtc().library.version();
-  if (!version.starts_with("12.") || std::stoi(version.substr(3)) >= 4) options.emplace_back("-minimal");
+  const auto since_12 = [&](int minor) { return !version.starts_with("12.") || std::stoi(version.substr(3)) >= minor; };
+  if (since_12(4)) options.emplace_back("-minimal");   // Spares parsing declarations that no kernel of ours uses.
+  if (since_12(9)) options.emplace_back("-no-cache");  // Its own cache would repeat ours, and starts the driver.
   if (lto) options.insert(options.end(), {"-dlto", "-rdc=true"});
   return options;
 }

@@ -57,7 +57,7 @@ bool add_as_convolution(ScheduleBuilder& builder, const LineFilter& filter) {
   shape[filter.axis] = filter.spectrum.spec.shape[filter.axis];
   const Region h = filter.spectrum.corner(shape);
   // Preparing the taps costs several passes over them, so they must be few beside the signal.
-  if (8 * h.spec.size() > filter.spectrum.spec.size() || !(whole_fits || halves_fit)) return false;
+  if (8 * h.spec.size() > filter.spectrum.spec.size() || (!whole_fits && !halves_fit)) return false;
 
   longer.spectrum = add_spectrum_of(builder, add_wrapped_taps(builder, filter, h, longer.length), longer);
   if (!whole_fits) return add_by_halves(builder, longer);

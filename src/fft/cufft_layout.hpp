@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include "fft/provider.hpp"
 
 namespace gnomon::fft {
@@ -10,6 +12,10 @@ struct CufftLayout {
     std::vector<long long> extents;
     long long stride = 1;    ///< Along the innermost axis.
     long long distance = 1;  ///< From one transform to the next.
+
+    [[nodiscard]] bool is_packed() const {
+      return stride == 1 && distance == std::reduce(extents.begin(), extents.end(), 1LL, std::multiplies());
+    }
   };
   std::vector<long long> lengths;
   long long batch = 1;

@@ -21,7 +21,8 @@ Dims varying_axes(const Filter& filter) {
   Dims axes = filter.axes;
   for (const std::int64_t axis : filter.axes) {
     const bool constant = filter.h.spec.shape[axis] == 1 || filter.h.spec.strides[axis] == 0;
-    if (constant && axes.size() > 1 && !(is_real(filter) && axis == filter.axes.back())) axes = without(axes, axis);
+    const bool halved = is_real(filter) && axis == filter.axes.back();
+    if (constant && !halved && axes.size() > 1) axes = without(axes, axis);
   }
   return axes;
 }

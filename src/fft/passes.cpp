@@ -51,7 +51,7 @@ Pass simplified(Pass transform) {
   const bool halved = transform.kind != Kind::c2c;
   for (const std::int64_t axis : transform.output.spec.axis_order()) {
     const auto i = std::ranges::find(axes, axis) - axes.begin();
-    if (i <= last && lengths[i] > 1 && !(halved && i == last)) keep(i);
+    if (i <= last && lengths[i] > 1 && (!halved || i != last)) keep(i);
   }
   if (halved || transform.axes.empty()) keep(last);
   return transform;

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "core/format.hpp"
+#include "cuda/parallel_loads.hpp"
 
 namespace gnomon::layout {
 
@@ -41,15 +42,14 @@ extern "C" __global__ void __launch_bounds__(elementwise_threads) {}(const {} st
 }
 
 ElementFunction load(Device device, ElementLaunch launch) {
-  auto kernel = cuda::Kernel::load(device, launch.source);
-  launch.source = {};
+  auto kernel = cuda::ParallelLoads::load(device, std::exchange(launch.source, {}));
   return [kernel = std::move(kernel), launch = std::move(launch)](const Context& context,
                                                                   const kernels::ElementArguments& arguments) {
     if (launch.constants.empty()) {
-      kernel->launch(context, launch.blocks, launch.threads, {launch.indexer.words.data(), &arguments});
+      kernel.get()->launch(context, launch.blocks, launch.threads, {launch.indexer.words.data(), &arguments});
     } else {
-      kernel->launch(context, launch.blocks, launch.threads,
-                     {launch.indexer.words.data(), launch.constants.data(), &arguments});
+      kernel.get()->launch(context, launch.blocks, launch.threads,
+                           {launch.indexer.words.data(), launch.constants.data(), &arguments});
     }
   };
 }

@@ -56,6 +56,7 @@ bool ScheduleBuilder::attempt(const std::function<bool()>& build) {
 
 std::shared_ptr<const Schedule> ScheduleBuilder::finish(std::string problem, std::string provider, std::string reason,
                                                         Schedule::Replan replan) {
+  loads_.wait();
   schedule_->problem = std::move(problem);
   schedule_->provider = std::move(provider);
   schedule_->reason = std::move(reason);

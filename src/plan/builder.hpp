@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cuda/device.hpp"
+#include "cuda/parallel_loads.hpp"
 #include "plan/schedule.hpp"
 
 namespace gnomon {
@@ -51,6 +52,7 @@ class ScheduleBuilder {
  private:
   cuda::ProfilerRange range_{"plan"};
   cuda::SetupScope scope_;
+  cuda::ParallelLoads loads_;
   std::shared_ptr<Schedule> schedule_ = std::make_shared<Schedule>();
   int threads_;
   WorkspaceLayout workspace_;

@@ -18,7 +18,20 @@
 #define GNOMON_UNROLL _Pragma("GCC unroll 64")
 #endif
 
+#if defined(__CUDA_ARCH__)
+#define GNOMON_KEEP_LOOP _Pragma("unroll 1")
+#else
+#define GNOMON_KEEP_LOOP
+#endif
+
 namespace gnomon::device::detail {
+
+/// Keeps the GPU's compiler from reusing what it has worked out from `value`.
+GNOMON_INLINE void forget_origin([[maybe_unused]] int& value) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("" : "+r"(value));
+#endif
+}
 
 template <class A, class B>
 inline constexpr bool is_same = false;

@@ -129,17 +129,19 @@ __device__ __forceinline__ void transform_lines(const Lines& lines, const LineCo
   }
 
   if constexpr (work == LineWork::odd_bins) shift_by_half_a_bin<-1>(fft, data);
-  if constexpr (work != LineWork::inverse) fft.forward(data);
-  if constexpr (work == LineWork::filter || work == LineWork::odd_bins) {
+  if constexpr (work == LineWork::forward) {
+    fft.forward(data);
+  } else if constexpr (work == LineWork::inverse) {
+    fft.inverse(data);
+  } else {
     const Line<typename Config::Spectrum, NoCallback, Offset, by.contiguous, by.conjugate, false> spectrum{
         const_cast<void*>(arguments.data), nullptr, at.of[2], static_cast<Offset>(constants.spectrum_stride)};
-    fft.for_each_bin(data, [&](int k, auto& bin) {
+    fft.filter(data, [&](int k, auto& bin) {
       Choose<is_complex_type<typename Config::Spectrum>, Complex<Real>, Real> factor;
       spectrum.read(k, factor);
       bin = bin * factor;
     });
   }
-  if constexpr (work != LineWork::forward) fft.inverse(data);
   if (!exists) return;
 
   const Line<typename Config::Output, typename Config::Epilog, Offset, out.contiguous, false, out.bounded> output{

@@ -58,6 +58,13 @@ class BlockFft {
     run<1>(data, barrier);
   }
 
+  /// forward, for_each_bin and inverse in one, which for long FFTs is half the code.
+  /// `visit` gets a half type's bins in float.
+  template <class Visit, class Barrier = typename Engine::Barrier>
+  GNOMON_INLINE void filter(Storage& data, const Visit& visit, const Barrier& barrier = {}) const {
+    detail::in_compute_precision<storage_size>(data, [&](Complex<Real>* x) { engine_.round_trip(x, visit, barrier); });
+  }
+
  private:
   template <int Sign, class Barrier>
   GNOMON_INLINE void run(value_type* data, const Barrier& barrier) const {

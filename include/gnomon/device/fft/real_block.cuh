@@ -90,6 +90,14 @@ class RealBlockFft {
     });
   }
 
+  /// forward, for_each_bin and inverse in one.
+  template <class Visit, class Barrier = typename Engine::Barrier>
+  GNOMON_INLINE void filter(Storage& data, const Visit& visit, const Barrier& barrier = {}) const {
+    forward(data, barrier);
+    for_each_bin(data, visit);
+    inverse(data, barrier);
+  }
+
  private:
   /// Puts the bins in shared memory, followed by thread 0's `last`.
   template <class Barrier>

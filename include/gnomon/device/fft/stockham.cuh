@@ -101,7 +101,44 @@ class Stockham {
     }
   }
 
+  /// The forward transform, visit(k, bin) for each bin, and the inverse.
+  template <class Visit, class Wait>
+  GNOMON_INLINE void round_trip(Complex<T>* x, const Visit& visit, const Wait& wait) const {
+    constexpr bool same_points = threads * points_per_thread == Size && points_per_thread % signal_radix == 0 &&
+                                 points_per_thread % spectrum_radix == 0;
+    if constexpr (same_points && points_per_thread > 16) {
+      // The inverse is the forward transform with the parts swapped. One copy of long code compiles twice as fast.
+      GNOMON_KEEP_LOOP
+      for (int leg = 0; leg < 2; ++leg) {
+        Stockham afresh = *this;
+        forget_origin(afresh.thread_);  // or every twiddle would be kept for the second leg, in spilled registers
+        afresh.template run<-1>(x, wait);
+        if (leg == 0) afresh.template for_each_point<spectrum_radix>(x, visit);
+        swap_parts_into_signal_order(x);
+      }
+    } else {
+      run<-1>(x, wait);
+      for_each_point<spectrum_radix>(x, visit);
+      run<1>(x, wait);
+    }
+  }
+
  private:
+  /// Where a pass of this radix keeps the thread's i-th point.
+  template <int Radix>
+  static GNOMON_INLINE int slot_of(int i) {
+    constexpr int butterflies = points_per_thread / Radix;
+    return i % butterflies * Radix + i / butterflies;
+  }
+
+  static GNOMON_INLINE void swap_parts_into_signal_order(Complex<T>* x) {
+    Complex<T> points[points_per_thread];
+    GNOMON_UNROLL
+    for (int i = 0; i < points_per_thread; ++i) points[i] = x[slot_of<spectrum_radix>(i)];
+    GNOMON_UNROLL
+    for (int i = 0; i < points_per_thread; ++i) x[slot_of<signal_radix>(i)] = {points[i].im, points[i].re};
+  }
+
   template <int Done, int Radix, int NextRadix, class Wait>
   GNOMON_INLINE void exchange(Complex<T>* x, const Wait& wait) const {
     constexpr unsigned span = Done * Radix;

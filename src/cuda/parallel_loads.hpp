@@ -1,0 +1,31 @@
+#pragma once
+
+#include <future>
+#include <map>
+
+#include "cuda/jit.hpp"
+
+namespace gnomon::cuda {
+
+using PendingKernel = std::shared_future<std::shared_ptr<const Kernel>>;
+
+/// While one lives, the kernels that its thread asks for compile side by side. A plan then waits for the slowest alone.
+class ParallelLoads {
+ public:
+  ParallelLoads();
+  ParallelLoads(const ParallelLoads&) = delete;
+  ParallelLoads& operator=(const ParallelLoads&) = delete;
+  ~ParallelLoads();
+
+  /// Kernel::load, which has finished on return unless this thread has a ParallelLoads.
+  static PendingKernel load(Device device, KernelSource source);
+
+  /// Throws what a load threw.
+  void wait() const;
+
+ private:
+  ParallelLoads* outer_;
+  std::map<std::pair<std::string, std::vector<std::string>>, PendingKernel> by_code_;
+};
+
+}  // namespace gnomon::cuda
