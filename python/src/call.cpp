@@ -125,11 +125,13 @@ View Call::output_in_place() {
 
 View Call::output(const Spec& spec) {
   if (package_->allocates) {
+    const Operand& like = inputs_.front().operand;
     const nb::object stream = given_stream_.is_none() ? nb::none() : nb::cast(handle_of(stream_));
-    const nb::object array =
-        package_->empty(inputs_.front().operand.array, spec.shape, spec.strides, name_of(spec.dtype), stream);
-    result_ = import_operand(operation_, "the result", *package_, array, stream_);
-    result_.array = array;
+    const bool alike = stream.is_none() && !package_->empty_like.is_none() && spec.dtype == like.view.dtype() &&
+                       spec.shape == like.view.shape() && spec.strides == like.view.strides();
+    nb::object array = alike ? package_->empty_like(like.array)
+                             : package_->empty(like.array, spec.shape, spec.strides, name_of(spec.dtype), stream);
+    result_ = import_result(*package_, std::move(array), spec.dtype, stream_);
   } else {
     const Array array = lasting(memory_, spec);
     result_ = {.array = nb::cast(array), .export_lock = {}, .view = array};

@@ -20,7 +20,9 @@ View view_with_signed_strides(dl::Tensor tensor, dlpack::SubByte storage) {
   const std::int64_t bytes = std::max(tensor.dtype.bits * tensor.dtype.lanes / 8, 1);
   Dims strides;
   for (int axis = 0; tensor.strides != nullptr && axis < tensor.ndim; ++axis) {
-    strides.push_back(static_cast<std::int64_t>(static_cast<std::uint64_t>(tensor.strides[axis]) * static_cast<std::uint64_t>(bytes)) / bytes);
+    strides.push_back(static_cast<std::int64_t>(static_cast<std::uint64_t>(tensor.strides[axis]) *
+                                                static_cast<std::uint64_t>(bytes)) /
+                      bytes);
   }
   if (!strides.empty()) tensor.strides = strides.begin();
   return dlpack::view(tensor, storage);
@@ -31,7 +33,8 @@ void import_capsule(Operand& operand, const Package& package, Stream stream) {
   operand.export_lock = package.adapter.attr("export")(operand.array, reinterpret_cast<std::uintptr_t>(stream));
   PyObject* capsule = operand.export_lock.ptr();
   if (PyCapsule_IsValid(capsule, "dltensor") != 0) {
-    operand.view = view_with_signed_strides(static_cast<dl::Managed*>(PyCapsule_GetPointer(capsule, "dltensor"))->tensor, dlpack::SubByte::packed);
+    operand.view = view_with_signed_strides(
+        static_cast<dl::Managed*>(PyCapsule_GetPointer(capsule, "dltensor"))->tensor, dlpack::SubByte::packed);
     return;
   }
   const auto* managed = static_cast<dl::Versioned*>(PyCapsule_GetPointer(capsule, "dltensor_versioned"));
@@ -42,11 +45,10 @@ void import_capsule(Operand& operand, const Package& package, Stream stream) {
   operand.writable = (managed->flags & (dl::Versioned::read_only | dl::Versioned::copied)) == 0;
 }
 
-Operand import_prepared(const Package& package, nb::handle array, Stream stream) {
-  const auto prepared = nb::borrow<nb::tuple>(package.prepare(array));
-  Operand operand{.array = prepared[0], .export_lock = {}, .view = {}};
+/// `dtype` is needed only for a buffer.
+void import_memory(Operand& operand, const Package& package, Dtype dtype, Stream stream) {
   if (package.has_buffers) {
-    import_buffer(operand, dtype_named(nb::cast<std::string_view>(prepared[1])));
+    import_buffer(operand, dtype);
   } else if (package.exchange != nullptr) {
     dl::Tensor tensor{};
     if (package.exchange->borrow(operand.array.ptr(), &tensor) != 0) throw nb::python_error();
@@ -54,11 +56,30 @@ Operand import_prepared(const Package& package, nb::handle array, Stream stream)
   } else {
     import_capsule(operand, package, stream);
   }
+}
+
+Operand import_prepared(const Package& package, nb::handle array, Stream stream) {
+  const auto prepared = nb::borrow<nb::tuple>(package.prepare(array));
+  Operand operand{.array = prepared[0], .export_lock = {}, .view = {}};
+  import_memory(operand, package, package.has_buffers ? dtype_named(nb::cast<std::string_view>(prepared[1])) : Dtype{},
+                stream);
   if (nb::cast<bool>(prepared[2])) operand.view = View(operand.view.data(), operand.view.conjugated().spec());
   return operand;
 }
 
 }  // namespace
+
+Operand import_result(const Package& package, nb::object array, Dtype dtype, Stream stream) {
+  // Only preparing gives a buffer to the types that NumPy itself lacks.
+  const bool foreign = package.has_buffers && is_floating(dtype) && size_of(dtype) <= 2;
+  Operand result{.array = std::move(array), .export_lock = {}, .view = {}};
+  if (foreign) {
+    const Operand prepared = import_prepared(package, result.array, stream);
+    return {result.array, prepared.export_lock, prepared.view};
+  }
+  import_memory(result, package, dtype, stream);
+  return result;
+}
 
 Operand import_operand(std::string_view operation, std::string_view name, const Package& package, nb::handle array,
                        Stream stream) {

@@ -21,4 +21,7 @@ struct Operand {
 Operand import_operand(std::string_view operation, std::string_view name, const Package& package, nb::handle array,
                        Stream stream);
 
+/// The same for an array that the package has just made for us, which needs no preparing.
+Operand import_result(const Package& package, nb::object array, Dtype dtype, Stream stream);
+
 }  // namespace gnomon::python

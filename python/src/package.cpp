@@ -8,6 +8,7 @@ Package::Package(nb::handle source)
     : adapter(nb::borrow(source)),
       prepare(source.attr("prepare")),
       empty(source.attr("empty")),
+      empty_like(source.attr("empty_like")),
       name(nb::cast<std::string>(source.attr("name"))),
       has_buffers(nb::cast<bool>(source.attr("has_buffers"))),
       has_complex32(nb::cast<bool>(source.attr("has_complex32"))),

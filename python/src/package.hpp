@@ -17,6 +17,7 @@ struct Package {
   nb::object adapter;
   nb::object prepare;
   nb::object empty;
+  nb::object empty_like;
   std::string name;
   bool has_buffers;
   bool has_complex32;

@@ -1,5 +1,7 @@
 #include "cuda/parallel_loads.hpp"
 
+#include <utility>
+
 namespace gnomon::cuda {
 namespace {
 

@@ -44,14 +44,20 @@ bool is_slow_in_cufft(const Pass& line) {
 const char* advantage_of_block(const Pass& transform) {
   if (transform.prolog != nullptr || transform.epilog != nullptr) return "it fuses hooks on any layout";
   if (real_dtype(transform.output.spec.dtype) == Dtype::float16) return "it transforms half precision in float32";
-  if (transform.output.spec.bytes() < bytes_worth_a_kernel) return nullptr;
+  if (transform.output.spec.bytes() < bytes_worth_a_kernel) {
+    // There are few such lengths, and each compiles in a moment.
+    const auto length = static_cast<std::uint64_t>(transform.lengths[0]);
+    return transform.axes.size() == 1 && length <= 256 && std::has_single_bit(length) ? "it launches sooner" : nullptr;
+  }
   const std::optional<CufftLayout> layout = cufft_layout(transform);
   const bool one_axis = transform.axes.size() == 1;
   if (has_long_outer_lines(transform) && (one_axis || layout)) return nullptr;
   if (!transform.is_plain()) return "it converts, pads and scales without a pass of their own";
   if (transform.kind == Kind::c2r) return "it needs no copy to protect the input";
   if (!layout) return "it takes this layout without repacking";
-  if (layout->input.stride != 1 || layout->output.stride != 1) return "it reads neighbouring lines together";
+  if (layout->input.stride != 1 || layout->output.stride != 1) {
+    return one_axis && transform.lengths[0] >= 4096 ? nullptr : "it reads neighbouring lines together";
+  }
   return one_axis && is_slow_in_cufft(transform) ? "it is faster at this kind of length" : nullptr;
 }
 

@@ -54,7 +54,8 @@ constexpr Encoding encoding_of(Dtype dtype) {
 
 /// The inverse of encoding_of, if Gnomon has such a dtype. Single FP4 values have one only when padded.
 constexpr std::optional<Dtype> dtype_from(int code, int bits, int lanes, SubByte storage = SubByte::packed) {
-  for (int number = 0; number <= static_cast<int>(Dtype::complex128); ++number) {
+  // From the end, where the common types are.
+  for (int number = static_cast<int>(Dtype::complex128); number >= 0; --number) {
     const auto dtype = static_cast<Dtype>(number);
     const Encoding encoding = encoding_of(dtype);
     if (encoding.code != code || encoding.bits != bits || encoding.lanes != lanes) continue;

@@ -1,7 +1,7 @@
 """An array package that offers DLPack and nothing more. The packages that Gnomon knows do better."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._arguments import Array
@@ -21,6 +21,8 @@ class Package:
     mutable = True
     exchange: object = None
     stream_ordered = True
+    # A quicker `empty` for a result with the dtype and the strides of a dense array, on the current stream.
+    empty_like: Callable[[Array], Array] | None = None
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -61,15 +61,11 @@ class CuPy(Package):
     def empty(self, like: Array, shape: Sequence[int], strides: Sequence[int], dtype: str, stream: int | None) -> Array:
         element = cupy.dtype(dtype)
         size = math.prod(shape) * element.itemsize
-        with like.device:
-            if stream is None:
-                memory = cupy.cuda.alloc(size)
-            else:
-                with _stream(stream):
-                    memory = cupy.cuda.alloc(size)
-            return cupy.ndarray(
-                shape, element, memory, [stride * element.itemsize for stride in strides] if size else None
-            )
+        steps = [stride * element.itemsize for stride in strides] if size else None
+        if stream is None and like.data.device_id == cupy.cuda.runtime.getDevice():
+            return cupy.ndarray(shape, element, cupy.cuda.alloc(size), steps)
+        with like.device, _stream(self.current_stream(like.device.id) if stream is None else stream):
+            return cupy.ndarray(shape, element, cupy.cuda.alloc(size), steps)
 
     def current_stream(self, device: int) -> int:
         return int(cupy.cuda.get_current_stream(device).ptr)

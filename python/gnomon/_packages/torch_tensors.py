@@ -19,6 +19,7 @@ def _stream(handle: int, device: int) -> Any:
 class Torch(Package):
     has_complex32 = True
     allocates = True
+    empty_like = staticmethod(torch.empty_like)
     exchange = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
 
     def prepare(self, array: Array) -> Prepared:

@@ -1,6 +1,7 @@
 """Transforms in one call. Plans are cached, so repeating a call costs little."""
 
 import dataclasses
+import functools
 import logging
 from typing import Any, Literal
 
@@ -12,11 +13,13 @@ from ._options import Direction, FFTDirection, FFTOptions, Norm, Options, reques
 from ._transform import FFT
 
 _DEFAULTS = FFTOptions()
-_PLAIN: dict[object, _core.TransformOptions] = {
-    (kind, direction): request_for(kind, direction, None, None, None, _DEFAULTS).native()
-    for kind, direction in (("C2C", None), ("C2C", 1), ("R2C", None), ("C2R", None))
-}
 _root_logs = logging.getLogger().isEnabledFor
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def _plain_request(kind: str, direction: Direction, norm: Norm, *axes: int) -> _core.TransformOptions:
+    """Most calls give only these, and building a request costs as much as a short transform."""
+    return request_for(kind, direction, axes or None, None, norm, _DEFAULTS).native()
 
 
 def _transform(
@@ -33,11 +36,10 @@ def _transform(
     stream: Any,
     out: Array,
 ) -> Array:
-    plain_data = axes is None and s is None and norm is None and prolog is None and epilog is None
-    if plain_data and options is None and execution is None and not _root_logs(logging.INFO):
-        plain = _PLAIN.get((kind, direction))
-        if plain is not None:
-            return _core.transform(operand, plain, None, WITH_OPERANDS, stream, out)
+    no_extras = s is None and options is None and execution is None and prolog is None and epilog is None
+    if no_extras and (axes is None or (type(axes) in (tuple, list) and axes)) and not _root_logs(logging.INFO):
+        plain = _plain_request(kind, direction, norm, *(axes or ()))  # type: ignore[misc]
+        return _core.transform(operand, plain, None, WITH_OPERANDS, stream, out)
 
     chosen = _DEFAULTS if options is None else as_dataclass(FFTOptions, "options", options)
     if kind != "C2C" and chosen.fft_type not in (None, kind):

@@ -86,8 +86,13 @@ __device__ __forceinline__ int clamped(long long index, int size) {
 template <int Sign, class Fft>
 __device__ __forceinline__ void shift_by_half_a_bin(const Fft& fft, typename Fft::Storage& data) {
   using Real = typename Fft::value_type::value_type;
-  fft.for_each_sample(data,
-                      [](int n, auto& value) { value = value * device::detail::root<Real, Sign, 2 * Fft::size>(n); });
+  const auto root = [](int n) { return device::detail::root<Real, Sign, 2 * Fft::size>(n); };
+  // A thread's samples lie constant distances from its first, so the compiler works out all roots but one.
+  int first = -1;
+  fft.for_each_sample(data, [&](int n, auto& value) {
+    if (&value == data) first = n;
+    value = value * (root(first) * root(n - first));
+  });
 }
 
 /// `lines` gives each line's offset in the output, the input and the spectrum, and its window's position.

@@ -62,7 +62,12 @@ class BlockFft {
   /// `visit` gets a half type's bins in float.
   template <class Visit, class Barrier = typename Engine::Barrier>
   GNOMON_INLINE void filter(Storage& data, const Visit& visit, const Barrier& barrier = {}) const {
-    detail::in_compute_precision<storage_size>(data, [&](Complex<Real>* x) { engine_.round_trip(x, visit, barrier); });
+    detail::in_compute_precision<storage_size>(data, [&](Complex<Real>* x) {
+      const auto visit_bins = [&](const Engine& engine) {
+        engine.template for_each_point<Engine::spectrum_radix>(x, visit);
+      };
+      engine_.round_trip(x, visit_bins, barrier);
+    });
   }
 
  private:

@@ -51,54 +51,82 @@ class RealBlockFft {
   /// Calls visit(k, value_type&) for each of this thread's bins, k up to Size / 2.
   template <class Visit>
   GNOMON_INLINE void for_each_bin(Storage& data, const Visit& visit) const {
-    engine_.template for_each_point<radix>(data, [&](int k, value_type& value) {
-      if (paired || k < bins) visit(k, value);
-    });
-    if constexpr (paired) {
-      if (engine_.thread() == 0) visit(points, data[nyquist]);
-    }
+    visit_bins(data, visit);
   }
 
   template <class Barrier = typename Engine::Barrier>
   GNOMON_INLINE void forward(Storage& data, const Barrier& barrier = {}) const {
     detail::in_compute_precision<storage_size>(data, [&](Complex<Real>* x) {
-      if constexpr (!paired) {
-        GNOMON_UNROLL
-        for (int i = 0; i < storage_size; ++i) x[i].im = 0;
-      }
+      before_forward(x);
       engine_.template run<-1>(x, barrier);
-      if constexpr (paired) {
-        x[nyquist] = {x[0].re - x[0].im, 0};
-        untangle_bins<-1>(x, x[0], barrier);
-      }
+      after_forward(x, barrier);
     });
   }
 
   template <class Barrier = typename Engine::Barrier>
   GNOMON_INLINE void inverse(Storage& data, const Barrier& barrier = {}) const {
     detail::in_compute_precision<storage_size>(data, [&](Complex<Real>* x) {
-      if (engine_.thread() == 0) x[0].im = 0;
-      if constexpr (paired) {
-        untangle_bins<1>(x, {x[nyquist].re, 0}, barrier);
-      } else {
-        share_bins(x, {}, barrier);
-        engine_.template for_each_point<radix>(x, [&](int k, Complex<Real>& value) {
-          if (k >= bins) value = conj(engine_.shared(Size - k));
-        });
-      }
+      before_inverse(x, barrier);
       engine_.template run<1>(x, barrier);
     });
   }
 
-  /// forward, for_each_bin and inverse in one.
+  /// As BlockFft::filter.
   template <class Visit, class Barrier = typename Engine::Barrier>
   GNOMON_INLINE void filter(Storage& data, const Visit& visit, const Barrier& barrier = {}) const {
-    forward(data, barrier);
-    for_each_bin(data, visit);
-    inverse(data, barrier);
+    detail::in_compute_precision<storage_size>(data, [&](Complex<Real>* x) {
+      const auto between = [&](const Engine& engine) {
+        const RealBlockFft fft(engine);
+        fft.after_forward(x, barrier);
+        fft.visit_bins(x, visit);
+        fft.before_inverse(x, barrier);
+      };
+      before_forward(x);
+      engine_.round_trip(x, between, barrier);
+    });
   }
 
  private:
+  GNOMON_INLINE explicit RealBlockFft(const Engine& engine) : engine_(engine) {}
+
+  template <class Value, class Visit>
+  GNOMON_INLINE void visit_bins(Value* x, const Visit& visit) const {
+    engine_.template for_each_point<radix>(x, [&](int k, Value& value) {
+      if (paired || k < bins) visit(k, value);
+    });
+    if constexpr (paired) {
+      if (engine_.thread() == 0) visit(points, x[nyquist]);
+    }
+  }
+
+  static GNOMON_INLINE void before_forward([[maybe_unused]] Complex<Real>* x) {
+    if constexpr (!paired) {
+      GNOMON_UNROLL
+      for (int i = 0; i < storage_size; ++i) x[i].im = 0;
+    }
+  }
+
+  template <class Barrier>
+  GNOMON_INLINE void after_forward([[maybe_unused]] Complex<Real>* x, [[maybe_unused]] const Barrier& barrier) const {
+    if constexpr (paired) {
+      x[nyquist] = {x[0].re - x[0].im, 0};
+      untangle_bins<-1>(x, x[0], barrier);
+    }
+  }
+
+  template <class Barrier>
+  GNOMON_INLINE void before_inverse(Complex<Real>* x, const Barrier& barrier) const {
+    if (engine_.thread() == 0) x[0].im = 0;
+    if constexpr (paired) {
+      untangle_bins<1>(x, {x[nyquist].re, 0}, barrier);
+    } else {
+      share_bins(x, {}, barrier);
+      engine_.template for_each_point<radix>(x, [&](int k, Complex<Real>& value) {
+        if (k >= bins) value = conj(engine_.shared(Size - k));
+      });
+    }
+  }
+
   /// Puts the bins in shared memory, followed by thread 0's `last`.
   template <class Barrier>
   GNOMON_INLINE void share_bins(Complex<Real>* x, Complex<Real> last, const Barrier& barrier) const {

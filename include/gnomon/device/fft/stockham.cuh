@@ -101,9 +101,9 @@ class Stockham {
     }
   }
 
-  /// The forward transform, visit(k, bin) for each bin, and the inverse.
-  template <class Visit, class Wait>
-  GNOMON_INLINE void round_trip(Complex<T>* x, const Visit& visit, const Wait& wait) const {
+  /// The forward transform, then between(engine), then the inverse.
+  template <class Between, class Wait>
+  GNOMON_INLINE void round_trip(Complex<T>* x, const Between& between, const Wait& wait) const {
     constexpr bool same_points = threads * points_per_thread == Size && points_per_thread % signal_radix == 0 &&
                                  points_per_thread % spectrum_radix == 0;
     if constexpr (same_points && points_per_thread > 16) {
@@ -113,12 +113,12 @@ class Stockham {
         Stockham afresh = *this;
         forget_origin(afresh.thread_);  // or every twiddle would be kept for the second leg, in spilled registers
         afresh.template run<-1>(x, wait);
-        if (leg == 0) afresh.template for_each_point<spectrum_radix>(x, visit);
+        if (leg == 0) between(afresh);
         swap_parts_into_signal_order(x);
       }
     } else {
       run<-1>(x, wait);
-      for_each_point<spectrum_radix>(x, visit);
+      between(*this);
       run<1>(x, wait);
     }
   }
