@@ -12,6 +12,16 @@ class Array : public View {
   /// Keeps `owner` alive for as long as the array or a copy of it lives.
   Array(View view, std::shared_ptr<void> owner) : View(std::move(view)), owner_(std::move(owner)) {}
 
+  /// A named array gives views. A temporary gives arrays, which keep its memory alive.
+  [[nodiscard]] View permuted(const Dims& axes) const& { return View::permuted(axes); }
+  [[nodiscard]] Array permuted(const Dims& axes) && { return {View::permuted(axes), owner_}; }
+  [[nodiscard]] View sliced(int axis, std::int64_t first, std::int64_t count, std::int64_t step = 1) const& {
+    return View::sliced(axis, first, count, step);
+  }
+  [[nodiscard]] Array sliced(int axis, std::int64_t first, std::int64_t count, std::int64_t step = 1) && {
+    return {View::sliced(axis, first, count, step), owner_};
+  }
+
  private:
   std::shared_ptr<void> owner_;
 };

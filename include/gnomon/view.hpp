@@ -5,12 +5,17 @@
 
 namespace gnomon {
 
+class Array;
+
 /// A borrowed array that may be read. The memory must outlive the work that uses it.
 class GNOMON_API ConstView {
  public:
   ConstView() = default;
   /// `data` is the address of the element whose indices are all zero. The spec's alignment is set from it.
   ConstView(const void* data, Spec spec);
+  /// The view would outlive the memory.
+  ConstView(Array&&) = delete;
+  ConstView& operator=(Array&&) = delete;
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
   [[nodiscard]] Dtype dtype() const { return spec_.dtype; }
@@ -46,6 +51,8 @@ class View : public ConstView {
  public:
   View() = default;
   View(void* data, Spec spec) : ConstView(data, std::move(spec)) {}
+  View(Array&&) = delete;
+  View& operator=(Array&&) = delete;
 
   [[nodiscard]] void* data() const { return const_cast<void*>(ConstView::data()); }
   template <class T>

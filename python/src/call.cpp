@@ -46,7 +46,7 @@ void Call::settle(Device memory) {
   context_ = work.is_cuda() ? transfers_ : Context::cpu(placement_.threads);
 }
 
-Operand Call::import(const char* name, nb::handle array) {
+Imported Call::import(const char* name, nb::handle array) {
   const Package& package = package_of(operation_, name, array);
   const bool is_first = package_ == nullptr;
   if (is_first) {
@@ -56,7 +56,10 @@ Operand Call::import(const char* name, nb::handle array) {
     fail<TypeError>("{}: {} is an array of {}, but the first operand is one of {}", operation_, name, package.name,
                     package_->name);
   }
-  Operand operand = import_operand(operation_, name, package, array, stream_);
+  // A package makes its copies on its current stream, so one for another stream has to be made there.
+  const nb::object usable =
+      given_stream_.is_none() ? nb::borrow(array) : package.adapter.attr("for_stream")(array, handle_of(stream_));
+  Imported operand = import_operand(operation_, name, package, usable, stream_);
   if (is_first) settle(operand.view.device());
   if (operand.view.device() != memory_) {
     fail<ValueError>("{}: {} is on {}, but the first operand is on {}", operation_, name, operand.view.device(),
@@ -79,7 +82,7 @@ ConstView Call::input(const char* name, nb::handle array) {
 }
 
 nb::object Call::hold(const char* name, nb::handle array) {
-  const Operand operand = import(name, array);
+  const Imported operand = import(name, array);
   if (memory_ == context_.device()) return nb::borrow(array);
   const Array kept = lasting(context_.device(), placement_.staged(operand.view.spec()));
   {
@@ -98,10 +101,13 @@ Array Call::lasting(Device device, const Spec& spec) const {
   return array;
 }
 
-void Call::require_writable(const char* name, const Operand& operand) const {
+void Call::require_writable(const char* name, const Imported& operand) const {
   if (!nb::cast<bool>(package_->adapter.attr("mutable"))) {
     fail<TypeError>("{}: {} cannot be written: arrays of {} are immutable", operation_, name, package_->name);
   }
+  const nb::object obstacle = package_->adapter.attr("why_unwritable")(out_);
+  if (!obstacle.is_none())
+    fail<ValueError>("{}: {} cannot be written: {}", operation_, name, nb::cast<std::string>(obstacle));
   if (!operand.writable) fail<ValueError>("{}: {} is read-only", operation_, name);
   gnomon::require_writable(operation_, name, operand.view.spec());
 }
@@ -125,7 +131,7 @@ View Call::output_in_place() {
 
 View Call::output(const Spec& spec) {
   if (package_->allocates) {
-    const Operand& like = inputs_.front().operand;
+    const Imported& like = inputs_.front().operand;
     const nb::object stream = given_stream_.is_none() ? nb::none() : nb::cast(handle_of(stream_));
     const bool alike = stream.is_none() && !package_->empty_like.is_none() && spec.dtype == like.view.dtype() &&
                        spec.shape == like.view.shape() && spec.strides == like.view.strides();
@@ -146,12 +152,12 @@ void Call::bring_home() const {
 }
 
 nb::object Call::finish() {
-  // On the default stream the package's own ordering protects the operands.
-  if (stream_ != nullptr && memory_.is_cuda() && context_.device().is_cuda() && package_->allocates &&
-      !placement_.blocking) {
+  // Where the package itself would work on the default stream, the operands are as safe as in its own operations.
+  const bool elsewhere = stream_ != nullptr || !given_stream_.is_none();
+  if (elsewhere && memory_.is_cuda() && context_.device().is_cuda() && package_->allocates && !placement_.blocking) {
     nb::list arrays;
     for (const Input& input : inputs_) arrays.append(input.operand.array);
-    arrays.append(result_.array);
+    if (out_.is_valid()) arrays.append(result_.array);
     package_->adapter.attr("keep_alive")(arrays, handle_of(stream_));
   }
   if (!out_.is_valid())

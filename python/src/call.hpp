@@ -64,9 +64,9 @@ class Call {
   [[nodiscard]] const Package& package() const { return *package_; }
 
  private:
-  Operand import(const char* name, nb::handle array);
+  Imported import(const char* name, nb::handle array);
   void settle(Device memory);
-  void require_writable(const char* name, const Operand& operand) const;
+  void require_writable(const char* name, const Imported& operand) const;
   /// An array that may outlive the call and its stream.
   [[nodiscard]] Array lasting(Device device, const Spec& spec) const;
   void bring_home() const;
@@ -84,14 +84,14 @@ class Call {
 
   struct Input {
     nb::handle given;
-    Operand operand;
+    Imported operand;
     View used;
   };
   std::vector<Input> inputs_;
   std::vector<Array> copies_;
   /// The caller's array that receives the result, if there is one.
   nb::handle out_;
-  Operand result_;
+  Imported result_;
   View written_;
 };
 

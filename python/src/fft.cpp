@@ -2,6 +2,7 @@
 
 #include "bindings.hpp"
 #include "call.hpp"
+#include "core/geometry.hpp"
 #include "fft/problem.hpp"
 #include "plans.hpp"
 
@@ -21,8 +22,12 @@ fft::Options suited(fft::Options options, const Spec& input, const Package& pack
 
 template <class Options>
 Options suited(Options options, const Package& package) {
-  options.contiguous_result = !package.allocates;
+  if (!package.allocates) options.result_layout = fft::ResultLayout::contiguous;
   return options;
+}
+
+bool suits(const BasicPlan* plan, const Spec& output) {
+  return plan != nullptr && plan->output().dtype == output.dtype && same_layout(plan->output(), output);
 }
 
 nb::object transform(nb::handle operand, const fft::Options& request, const fft::Plan* plan, const Placement& placement,
@@ -34,6 +39,7 @@ nb::object transform(nb::handle operand, const fft::Options& request, const fft:
   if (!out.is_none()) {
     if (options.in_place) throw ValueError(std::string(operation) + ": out cannot be given for a transform in place");
     const View y = call.output(out);
+    if (suits(plan, y.spec())) return call.run([&] { plan->execute(call.context(), x, y); });
     return call.run([&] { fft::transform(call.context(), x, y, options); });
   }
   std::optional<fft::Plan> fresh;
@@ -63,7 +69,8 @@ nb::object combine(nb::handle first, nb::handle second, const Options& options, 
     y = call.output(plan->output());
   } else {
     y = call.output(out);
-    plan = &fresh.emplace(planned<Plan>(call.context(), a.spec(), b.spec(), y.spec(), options));
+    if (!suits(plan, y.spec()))
+      plan = &fresh.emplace(planned<Plan>(call.context(), a.spec(), b.spec(), y.spec(), options));
   }
   return call.run([&] { plan->execute(call.context(), a, b, y); });
 }
@@ -117,7 +124,8 @@ void bind_options(nb::module_& module) {
       });
   nb::class_<fft::ConvolveOptions>(module, "ConvolveOptions")
       .def("__init__", [](fft::ConvolveOptions* self, const Dims& axes, int mode, const std::string& provider) {
-        new (self) fft::ConvolveOptions{.axes = axes, .mode = static_cast<fft::Mode>(mode), .provider = provider};
+        new (self)
+            fft::ConvolveOptions{.axes = axes, .mode = static_cast<fft::ConvolveMode>(mode), .provider = provider};
       });
 }
 

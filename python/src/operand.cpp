@@ -5,7 +5,7 @@
 namespace gnomon::python {
 namespace {
 
-void import_buffer(Operand& operand, Dtype dtype) {
+void import_buffer(Imported& operand, Dtype dtype) {
   operand.export_lock = nb::steal(PyMemoryView_FromObject(operand.array.ptr()));
   if (!operand.export_lock.is_valid()) throw nb::python_error();
   const Py_buffer& buffer = *PyMemoryView_GET_BUFFER(operand.export_lock.ptr());
@@ -29,7 +29,7 @@ View view_with_signed_strides(dl::Tensor tensor, dlpack::SubByte storage) {
 }
 
 /// The capsule is kept and never consumed, so its own destructor releases the tensor.
-void import_capsule(Operand& operand, const Package& package, Stream stream) {
+void import_capsule(Imported& operand, const Package& package, Stream stream) {
   operand.export_lock = package.adapter.attr("export")(operand.array, reinterpret_cast<std::uintptr_t>(stream));
   PyObject* capsule = operand.export_lock.ptr();
   if (PyCapsule_IsValid(capsule, "dltensor") != 0) {
@@ -46,21 +46,24 @@ void import_capsule(Operand& operand, const Package& package, Stream stream) {
 }
 
 /// `dtype` is needed only for a buffer.
-void import_memory(Operand& operand, const Package& package, Dtype dtype, Stream stream) {
+void import_memory(Imported& operand, const Package& package, Dtype dtype, Stream stream) {
   if (package.has_buffers) {
     import_buffer(operand, dtype);
   } else if (package.exchange != nullptr) {
     dl::Tensor tensor{};
-    if (package.exchange->borrow(operand.array.ptr(), &tensor) != 0) throw nb::python_error();
+    if (package.exchange->borrow(operand.array.ptr(), &tensor) != 0) {
+      const std::string reason = nb::str(nb::python_error().value()).c_str();
+      fail<TypeError>("it has no plain memory ({})", reason.substr(0, reason.find('\n')));
+    }
     operand.view = dlpack::view(tensor);
   } else {
     import_capsule(operand, package, stream);
   }
 }
 
-Operand import_prepared(const Package& package, nb::handle array, Stream stream) {
+Imported import_prepared(const Package& package, nb::handle array, Stream stream) {
   const auto prepared = nb::borrow<nb::tuple>(package.prepare(array));
-  Operand operand{.array = prepared[0], .export_lock = {}, .view = {}};
+  Imported operand{.array = prepared[0], .export_lock = {}, .view = {}};
   import_memory(operand, package, package.has_buffers ? dtype_named(nb::cast<std::string_view>(prepared[1])) : Dtype{},
                 stream);
   if (nb::cast<bool>(prepared[2])) operand.view = View(operand.view.data(), operand.view.conjugated().spec());
@@ -69,20 +72,20 @@ Operand import_prepared(const Package& package, nb::handle array, Stream stream)
 
 }  // namespace
 
-Operand import_result(const Package& package, nb::object array, Dtype dtype, Stream stream) {
+Imported import_result(const Package& package, nb::object array, Dtype dtype, Stream stream) {
   // Only preparing gives a buffer to the types that NumPy itself lacks.
   const bool foreign = package.has_buffers && is_floating(dtype) && size_of(dtype) <= 2;
-  Operand result{.array = std::move(array), .export_lock = {}, .view = {}};
+  Imported result{.array = std::move(array), .export_lock = {}, .view = {}};
   if (foreign) {
-    const Operand prepared = import_prepared(package, result.array, stream);
+    const Imported prepared = import_prepared(package, result.array, stream);
     return {result.array, prepared.export_lock, prepared.view};
   }
   import_memory(result, package, dtype, stream);
   return result;
 }
 
-Operand import_operand(std::string_view operation, std::string_view name, const Package& package, nb::handle array,
-                       Stream stream) {
+Imported import_operand(std::string_view operation, std::string_view name, const Package& package, nb::handle array,
+                        Stream stream) {
   try {
     return import_prepared(package, array, stream);
   } catch (const TypeError& error) {

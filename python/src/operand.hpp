@@ -8,7 +8,7 @@
 
 namespace gnomon::python {
 
-struct Operand {
+struct Imported {
   /// The caller's array, or what its package put in its place.
   nb::object array;
   /// Keeps the view's memory exported.
@@ -18,10 +18,10 @@ struct Operand {
 };
 
 /// A package that orders its own arrays on streams needs no `stream`. Any other makes that stream wait for the array.
-Operand import_operand(std::string_view operation, std::string_view name, const Package& package, nb::handle array,
-                       Stream stream);
+Imported import_operand(std::string_view operation, std::string_view name, const Package& package, nb::handle array,
+                        Stream stream);
 
 /// The same for an array that the package has just made for us, which needs no preparing.
-Operand import_result(const Package& package, nb::object array, Dtype dtype, Stream stream);
+Imported import_result(const Package& package, nb::object array, Dtype dtype, Stream stream);
 
 }  // namespace gnomon::python

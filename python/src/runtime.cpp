@@ -1,6 +1,7 @@
 #include <gnomon/runtime.hpp>
 
 #include "bindings.hpp"
+#include "cuda/device.hpp"
 
 namespace gnomon::python {
 
@@ -11,6 +12,11 @@ void bind_runtime(nb::module_& module) {
   module.def("gpu_count", gpu_count, WithoutGil(),
              "The number of usable GPUs. This starts the CUDA driver, if there is one.");
   module.def("gpu_architecture", [](int index) { return gpu_properties(index).architecture; });
+  // Lets `work` wait for the GPU without spoiling a graph that another thread is capturing.
+  module.def("beside_captures", [](int index, nb::handle work) {
+    const cuda::SetupScope scope(Device::cuda(index));
+    work();
+  });
   module.def("describe_runtime", describe_runtime, WithoutGil());
   module.def("add_package_folder", add_package_folder);
 

@@ -16,7 +16,7 @@ struct FftRequest {
   bool inverse = false;
   /// NumPy's default rather than the library's, so that --inverse undoes a transform.
   fft::Norm norm = fft::Norm::backward;
-  fft::Mode mode = fft::Mode::full;
+  fft::ConvolveMode mode = fft::ConvolveMode::full;
   bool describe = false;
 };
 

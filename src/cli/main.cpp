@@ -57,11 +57,11 @@ CLI::Option* add(CLI::App& command, const std::string& names, const std::string&
 }
 
 void add_fft(CLI::App& program, FftRequest& request) {
-  using enum fft::Mode;
+  using enum fft::ConvolveMode;
   using enum fft::Norm;
   const auto norms =
       one_of<fft::Norm>({{"backward", backward}, {"ortho", ortho}, {"forward", forward}, {"none", none}});
-  const auto modes = one_of<fft::Mode>({{"full", full}, {"same", same}, {"valid", valid}});
+  const auto modes = one_of<fft::ConvolveMode>({{"full", full}, {"same", same}, {"valid", valid}});
 
   CLI::App& command = *program.add_subcommand("fft", "Transform, filter or convolve the array in a .npy file");
   add(command, "input", "IN.npy", request.input, parse_path, "The array")->required();

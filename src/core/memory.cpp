@@ -64,6 +64,15 @@ const std::shared_ptr<MemoryPool>& host_pool() {
   return *pool;
 }
 
+void require_host_memory(std::string_view operation, std::size_t bytes) {
+  constexpr std::size_t surely_there = 64 << 20;
+  if (bytes <= surely_there) return;
+  void* memory = os::allocate_aligned(bytes);
+  if (memory == nullptr)
+    fail<MemoryError>("{}: cannot allocate the {} of host memory that planning needs", operation, byte_count(bytes));
+  std::free(memory);
+}
+
 Buffer::Buffer(const Context& context, std::size_t bytes)
     : allocator_(context.allocator()), stream_(context.stream()), bytes_(bytes) {
   if (bytes == 0) return;

@@ -6,6 +6,9 @@ namespace gnomon {
 
 const std::shared_ptr<MemoryPool>& host_pool();
 
+/// Throws MemoryError unless a plan could allocate this much now. Some libraries end the process when they cannot.
+void require_host_memory(std::string_view operation, std::size_t bytes);
+
 /// Bytes from a context's allocator, given back on its stream at the end of the scope.
 class Buffer {
  public:

@@ -4,6 +4,7 @@
 #include <gnomon/device/fft/schedule.cuh>
 
 #include "core/format.hpp"
+#include "core/os.hpp"
 #include "cuda/jit.hpp"
 #include "fft/block_shape.hpp"
 #include "fft/cufft_layout.hpp"
@@ -16,7 +17,8 @@ constexpr std::size_t bytes_worth_a_kernel = 1 << 20;
 
 Choice choose_on_cpu(std::string_view forced) {
   if (!forced.empty()) return {forced == "fftw" ? &fftw_provider() : &builtin_provider(), "as asked"};
-  static const bool has_fftw = fftw_status().found;
+  // A file that the user named is never passed over in silence.
+  static const bool has_fftw = fftw_status().found || os::environment("GNOMON_FFTW_LIBRARY").value_or("none") != "none";
   if (has_fftw) return {&fftw_provider(), "the FFTW interface is installed"};
   return {&builtin_provider(), "no library with the FFTW interface is installed"};
 }
@@ -56,7 +58,7 @@ const char* advantage_of_block(const Pass& transform) {
   if (transform.kind == Kind::c2r) return "it needs no copy to protect the input";
   if (!layout) return "it takes this layout without repacking";
   if (layout->input.stride != 1 || layout->output.stride != 1) {
-    return one_axis && transform.lengths[0] >= 4096 ? nullptr : "it reads neighbouring lines together";
+    return one_axis && transform.lengths[0] >= long_line_points ? nullptr : "it reads neighbouring lines together";
   }
   return one_axis && is_slow_in_cufft(transform) ? "it is faster at this kind of length" : nullptr;
 }

@@ -25,7 +25,7 @@ struct ConvolveProblem {
   }
 };
 
-Dims result_shape(const ConvolveProblem& problem, Mode mode) {
+Dims result_shape(const ConvolveProblem& problem, ConvolveMode mode) {
   const Dims& x = problem.x.shape;
   const Dims& kernel = problem.kernel.shape;
   if (problem.x.size() == 0 || problem.kernel.size() == 0) return {0};
@@ -36,18 +36,18 @@ Dims result_shape(const ConvolveProblem& problem, Mode mode) {
       fail<ValueError>("{}: x has shape {} and kernel {}; along axis {}, which is not convolved, they must broadcast",
                        operation, x, kernel, axis);
     }
-    shape.push_back(mode == Mode::valid && convolved ? std::abs(x[axis] - kernel[axis]) + 1
-                                                     : problem.full_extent(axis));
+    shape.push_back(mode == ConvolveMode::valid && convolved ? std::abs(x[axis] - kernel[axis]) + 1
+                                                             : problem.full_extent(axis));
   }
   const auto covers = [&](const Dims& a, const Dims& b) {
     return std::ranges::all_of(problem.axes, [&](std::int64_t axis) { return a[axis] >= b[axis]; });
   };
-  if (mode == Mode::valid && !covers(x, kernel) && !covers(kernel, x)) {
+  if (mode == ConvolveMode::valid && !covers(x, kernel) && !covers(kernel, x)) {
     fail<ValueError>(
         "{}: x has shape {} and kernel {}; in mode 'valid' one must be at least as long along every convolved axis",
         operation, x, kernel);
   }
-  return mode == Mode::same ? x : shape;
+  return mode == ConvolveMode::same ? x : shape;
 }
 
 ConvolveProblem state_problem(const Context& context, const Spec& x, const Spec& kernel, const Spec* output,
@@ -71,7 +71,7 @@ ConvolveProblem state_problem(const Context& context, const Spec& x, const Spec&
   }
   const Dims shape = result_shape(problem, options.mode);
   if (output == nullptr) {
-    problem.output = dense_result(dtype, shape, x, options.contiguous_result);
+    problem.output = dense_result(at_least_single(dtype), shape, x, options.result_layout);
   } else {
     widened_dtype(operation, dtype, output->dtype);
     problem.output = checked_output(operation, *output, shape, device);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/geometry.hpp"
+#include "fft/fused.hpp"
 #include "fft/operands.hpp"
 #include "fft/passes.hpp"
 #include "fft/spectrum.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fft/fused.hpp"
+#include "fft/filter_choice.hpp"
 
 namespace gnomon::fft {
 

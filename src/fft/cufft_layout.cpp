@@ -57,4 +57,9 @@ std::optional<CufftLayout> cufft_layout(const Pass& pass) {
   return CufftLayout{{pass.lengths.begin(), pass.lengths.end()}, batch[0].extent, std::move(*from), std::move(*to)};
 }
 
+bool gains_from_packed_output(const Pass& pass) {
+  const std::optional<CufftLayout> layout = cufft_layout(pass);
+  return !layout || (layout->output.stride != 1 && pass.lengths.back() >= long_line_points);
+}
+
 }  // namespace gnomon::fft

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <numeric>
-
 #include "fft/provider.hpp"
 
 namespace gnomon::fft {
+
+/// From this length on, a block of threads holds too few strided lines for our kernel to beat cuFFT's.
+inline constexpr std::int64_t long_line_points = 4096;
 
 /// A pass in the terms of cuFFT's advanced data layout.
 struct CufftLayout {
@@ -12,10 +13,6 @@ struct CufftLayout {
     std::vector<long long> extents;
     long long stride = 1;    ///< Along the innermost axis.
     long long distance = 1;  ///< From one transform to the next.
-
-    [[nodiscard]] bool is_packed() const {
-      return stride == 1 && distance == std::reduce(extents.begin(), extents.end(), 1LL, std::multiplies());
-    }
   };
   std::vector<long long> lengths;
   long long batch = 1;
@@ -30,5 +27,8 @@ bool has_long_outer_lines(const Pass& pass);
 /// Nothing unless each side is one batch axis and a block of transformed axes that is dense but for its stride.
 /// The real side of a real transform must also be contiguous and aligned as complex numbers are.
 std::optional<CufftLayout> cufft_layout(const Pass& pass);
+
+/// True if cuFFT would finish sooner with the transformed axes innermost in the output.
+bool gains_from_packed_output(const Pass& pass);
 
 }  // namespace gnomon::fft

@@ -29,14 +29,11 @@ std::size_t CufftPlan::make_handle(Handles& into) const {
   }
   CufftLayout layout = request_.layout;
   std::size_t bytes = 0;
-  // cuFFT keeps its fastest long transforms for the basic layout, which is asked for by leaving out the extents.
-  const bool basic = layout.input.is_packed() && layout.output.is_packed();
-  check(
-      api.cufftXtMakePlanMany(id, static_cast<int>(layout.lengths.size()), layout.lengths.data(),
-                              basic ? nullptr : layout.input.extents.data(), layout.input.stride, layout.input.distance,
-                              request_.input_type, basic ? nullptr : layout.output.extents.data(), layout.output.stride,
-                              layout.output.distance, request_.output_type, layout.batch, &bytes, request_.work_type),
-      "cufftXtMakePlanMany");
+  check(api.cufftXtMakePlanMany(id, static_cast<int>(layout.lengths.size()), layout.lengths.data(),
+                                layout.input.extents.data(), layout.input.stride, layout.input.distance,
+                                request_.input_type, layout.output.extents.data(), layout.output.stride,
+                                layout.output.distance, request_.output_type, layout.batch, &bytes, request_.work_type),
+        "cufftXtMakePlanMany");
   return bytes;
 }
 

@@ -69,8 +69,9 @@ class Fftw final : public Provider {
 
   [[nodiscard]] std::optional<Step> build(const Pass& pass, ScheduleBuilder& builder) const override {
     if (!pass.is_plain() || pass.prolog != nullptr || pass.epilog != nullptr) return std::nullopt;
-    const bool upward = has_positive_strides(pass.input.spec) && has_positive_strides(pass.output.spec);
-    if (!upward && !library_.is_fftw_itself) return std::nullopt;
+    // FFTW's planner crashes on some outputs with negative strides. The other libraries take none at all.
+    if (!has_positive_strides(pass.output.spec)) return std::nullopt;
+    if (!library_.is_fftw_itself && !has_positive_strides(pass.input.spec)) return std::nullopt;
 
     const fftw::Interface& api =
         pass.precision == Dtype::float32 ? library_.single_precision : library_.double_precision;

@@ -45,7 +45,7 @@ FilterProblem state_problem(const Context& context, const Spec& x, const Spec& h
   }
   static_cast<void>(problem.repeated_h());
   if (output == nullptr) {
-    problem.output = dense_result(dtype, x.shape, x, options.contiguous_result);
+    problem.output = dense_result(at_least_single(dtype), x.shape, x, options.result_layout);
   } else {
     widened_dtype(operation, dtype, output->dtype);
     problem.output = checked_output(operation, *output, x.shape, device);

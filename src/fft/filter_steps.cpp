@@ -1,6 +1,7 @@
 #include "fft/filter_steps.hpp"
 
 #include "fft/circular.hpp"
+#include "fft/fused.hpp"
 #include "fft/operands.hpp"
 #include "fft/passes.hpp"
 #include "fft/spectrum.hpp"

@@ -2,15 +2,23 @@
 
 #include <gnomon/fft.hpp>
 
+#include "core/format.hpp"
 #include "core/geometry.hpp"
+#include "fft/problem.hpp"
 
 namespace gnomon::fft {
 namespace {
 
 Array transformed(const Context& context, const ConstView& x, Options options, Kind kind, Direction direction) {
+  const char* operation = operation_name(kind, direction);
+  if ((options.kind != Kind::c2c && options.kind != kind) || options.direction.value_or(direction) != direction) {
+    fail<ValueError>("{}: the options ask for another kind or direction; use transform or Plan to choose them",
+                     operation);
+  }
+  if (options.in_place)
+    fail<ValueError>("{}: the result is a new array, so it cannot be in place; use transform", operation);
   options.kind = kind;
   options.direction = direction;
-  if (options.in_place) throw ValueError("fft: a function that returns a new array cannot be in place; use transform");
   const Plan plan(context, x.spec(), options);
   Array result = empty(context, plan.output());
   plan.execute(context, x, result);

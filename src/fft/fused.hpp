@@ -19,16 +19,4 @@ Region add_spectrum_of(ScheduleBuilder& builder, const Region& taps, const LineF
 /// The least of a few even lengths to the octave that is at least `length`. Few, because each compiles a kernel.
 std::int64_t next_window_length(std::int64_t length);
 
-/// What a filter or a convolution reports as its provider.
-struct FilterChoice {
-  bool fused;
-  std::string reason;
-
-  [[nodiscard]] std::string name() const { return fused ? "fused" : "separate"; }
-};
-
-/// Adds the fused steps, or where `try_fused` declines, the separate ones. `forced` may insist on either.
-FilterChoice add_fused_or_separate(ScheduleBuilder& builder, std::string_view forced, std::string_view obstacle,
-                                   const std::function<bool()>& try_fused, const std::function<void()>& add_separate);
-
 }  // namespace gnomon::fft

@@ -33,8 +33,8 @@ Spec checked_output(std::string_view operation, const Spec& output, const Dims& 
   return canonical(output);
 }
 
-Spec dense_result(Dtype dtype, const Dims& shape, const Spec& like, bool contiguous) {
-  const bool in_c_order = contiguous || std::cmp_not_equal(shape.size(), like.rank());
+Spec dense_result(Dtype dtype, const Dims& shape, const Spec& like, ResultLayout layout) {
+  const bool in_c_order = layout == ResultLayout::contiguous || std::cmp_not_equal(shape.size(), like.rank());
   return canonical(in_c_order ? Spec::contiguous(dtype, shape, like.device)
                               : Spec::ordered(dtype, shape, like.axis_order(), like.device));
 }

@@ -2,7 +2,7 @@
 
 // What transforms, filters and convolutions ask of their operands alike.
 
-#include <gnomon/spec.hpp>
+#include <gnomon/fft/transform.hpp>
 #include <initializer_list>
 
 namespace gnomon::fft {
@@ -16,6 +16,11 @@ constexpr Dtype working_precision(Dtype result) {
   return real_dtype(result) == Dtype::float64 ? Dtype::float64 : Dtype::float32;
 }
 
+/// The dtype that NumPy and SciPy give such a result: they have none in half precision.
+constexpr Dtype at_least_single(Dtype result) {
+  return is_complex(result) ? complex_dtype(working_precision(result)) : working_precision(result);
+}
+
 /// `wanted`, once it is known to be complex if `natural` is, and at least as wide. Throws TypeError otherwise.
 Dtype widened_dtype(std::string_view operation, Dtype natural, Dtype wanted);
 
@@ -23,7 +28,7 @@ Dtype widened_dtype(std::string_view operation, Dtype natural, Dtype wanted);
 Spec checked_output(std::string_view operation, const Spec& output, const Dims& shape, Device device);
 
 /// A dense result, in C order or in the order that the axes of `like` have in memory.
-Spec dense_result(Dtype dtype, const Dims& shape, const Spec& like, bool contiguous);
+Spec dense_result(Dtype dtype, const Dims& shape, const Spec& like, ResultLayout layout);
 
 /// Throws ValueError unless `provider` is empty or one of `known`.
 void require_provider(std::string_view operation, std::string_view provider, Device device,

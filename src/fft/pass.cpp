@@ -1,3 +1,4 @@
+#include <bit>
 #include <gnomon/device/fft/schedule.cuh>
 
 #include "core/format.hpp"
@@ -13,11 +14,15 @@ Dims Pass::input_shape() const {
 }
 
 std::size_t Pass::table_bytes() const {
-  std::size_t points = 0;
-  // Bluestein's method keeps a chirp and its transform, of up to four times the length.
-  for (const std::int64_t length : lengths)
-    points += static_cast<std::size_t>(length) * (device::is_fast_length(length) ? 1 : 8);
-  return points * size_of(complex_dtype(precision));
+  double points = 0;
+  for (const std::int64_t length : lengths) {
+    // Long transforms work out most of their twiddles as they go, but FFTW's only for powers of two.
+    const bool few = input.spec.device.is_cuda() || std::has_single_bit(static_cast<std::uint64_t>(length));
+    const auto twiddles = static_cast<double>(few ? std::min<std::int64_t>(length, 1 << 20) : length);
+    // Bluestein's method keeps a chirp and its padded transform.
+    points += device::is_fast_length(length) ? twiddles : 5 * static_cast<double>(length);
+  }
+  return static_cast<std::size_t>(std::min(points * static_cast<double>(size_of(complex_dtype(precision))), 0x1p62));
 }
 
 std::string Pass::describe() const {

@@ -49,7 +49,7 @@ std::shared_ptr<const Schedule> build(const Problem& problem) {
   Pass pass = simplified(whole);
   const Choice choice = choose_provider(problem.operation(), pass, problem.provider);
   Spec& output = pass.output.spec;
-  if (problem.any_output_order && choice.provider->name() == "cufft" && !cufft_layout(pass)) {
+  if (problem.any_output_order && choice.provider->name() == "cufft" && gains_from_packed_output(pass)) {
     output = canonical(Spec::ordered(output.dtype, output.shape, packed_order(pass), output.device));
   }
   builder.operand("input", problem.input, pass.is_in_place());

@@ -29,10 +29,9 @@ Dims transform_lengths(const Problem& problem, const Options& options) {
   Dims lengths;
   for (std::size_t i = 0; i < problem.axes.size(); ++i) {
     const std::int64_t extent = problem.input.shape[problem.axes[i]];
-    std::int64_t length = options.lengths.empty() ? -1 : options.lengths[i];
-    if (length == -1) {
-      const bool halved = problem.kind == Kind::c2r && i + 1 == problem.axes.size() && extent > 0;
-      length = halved ? 2 * (extent - 1) + (options.last_axis_parity == Parity::odd ? 1 : 0) : extent;
+    std::int64_t length = options.lengths.empty() || options.lengths[i] == -1 ? extent : options.lengths[i];
+    if (options.lengths.empty() && problem.kind == Kind::c2r && i + 1 == problem.axes.size() && extent > 0) {
+      length = 2 * (extent - 1) + (options.last_axis_parity == Parity::odd ? 1 : 0);
     }
     if (length < 1) {
       fail<ValueError>("{}: the transform along axis {} of shape {} would have {} points; expected at least 1",
@@ -73,7 +72,7 @@ Spec output_spec(const Problem& problem, const Spec* output, const Options& opti
     return input;
   }
   if (output != nullptr) return checked_output(operation, *output, shape, problem.input.device);
-  return dense_result(dtype, shape, problem.input, options.result_layout == ResultLayout::contiguous);
+  return dense_result(dtype, shape, problem.input, options.result_layout);
 }
 
 Hook without_function(const Hook& hook) {

@@ -1,6 +1,7 @@
 #include "fft/repack.hpp"
 
 #include "core/format.hpp"
+#include "core/memory.hpp"
 #include "fft/hooks.hpp"
 #include "fft/spectrum.hpp"
 
@@ -107,6 +108,7 @@ Dims packed_order(const Pass& pass) {
 }
 
 void add_pass(ScheduleBuilder& builder, const Provider& provider, const Pass& pass) {
+  if (builder.device().is_cpu()) require_host_memory(builder.operation(), pass.table_bytes());
   const WorkspaceLayout before = builder.workspace();
   for (const Route& route : routes) {
     if (builder.attempt([&] { return try_route(builder, provider, route, pass); })) {

@@ -75,13 +75,12 @@ ElementLaunch tile_launch(const Loops& loops, const std::array<Side, 2>& sides, 
   const std::vector<std::size_t> order = loops_by_stride(loops, 1);
   const std::int64_t element_bytes = std::max(sides[0].element_bytes, sides[1].element_bytes);
   const std::array widths{access_width(loops, 0, 0, sides[0]), access_width(loops, order[0], 1, sides[1])};
-  const Dims tile =
-      choose_tile(loops, {.element_bytes = element_bytes,
-                          .max_volume = std::min<std::int64_t>(max_tile_bytes / element_bytes, 8192),
-                          .run_overhead = 128,
-                          .tile_overhead = 512,
-                          .widths = widths,
-                          .max_rank = kernels::max_tile_rank});
+  const Dims tile = choose_tile(loops, {.element_bytes = element_bytes,
+                                        .max_volume = std::min<std::int64_t>(max_tile_bytes / element_bytes, 8192),
+                                        .run_overhead = 128,
+                                        .tile_overhead = 512,
+                                        .widths = widths,
+                                        .max_rank = kernels::max_tile_rank});
   const std::array ragged = ragged_loops(loops, tile);
 
   kernels::TileShape shape{};

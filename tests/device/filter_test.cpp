@@ -27,9 +27,9 @@ TYPED_TEST(BlockFilter, DelaysASignalByAPhaseRamp) {
     const Fft fft(thread, shared.data());
     typename Fft::Storage data{};
     fft.for_each_sample(data, [&](int n, Value& value) { value = sample(n); });
-    const auto delay = [](int k, Value& bin) {
+    const auto delay = [](int k) {
       const std::complex<Real> phase(std::polar(1.0 / Fft::size, -2 * std::numbers::pi * k / Fft::size));
-      bin = bin * Value{phase.real(), phase.imag()};
+      return Value{phase.real(), phase.imag()};
     };
     fft.filter(data, delay, barrier);
     fft.for_each_sample(data, [&](int n, const Value& value) { delayed[n] = value; });

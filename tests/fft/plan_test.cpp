@@ -112,6 +112,19 @@ TEST_P(FftPlan, DescribesItsRepacking) {
                                               testing::HasSubstr(std::string(plan.provider()))));
 }
 
+TEST(FftFunctions, RefuseOptionsThatContradictTheirNames) {
+  const Samples samples = pure_tone();
+  EXPECT_THAT([&] { fft(view(samples), {.direction = Direction::inverse}); }, throws<ValueError>("fft: the options"));
+  EXPECT_THAT([&] { ifft(view(samples), {.kind = Kind::c2r}); }, throws<ValueError>("ifft: the options"));
+}
+
+TEST(FftFunctions, ReturnArraysThatCannotBeDroppedForTheirViews) {
+  EXPECT_FALSE((std::is_convertible_v<Array, ConstView> || std::is_assignable_v<View&, Array>));
+  const Samples samples = pure_tone();
+  const Array reversed = fft(view(samples)).sliced(0, length - 1, length, -1);
+  EXPECT_NEAR(reversed.data<Sample>()[static_cast<std::int64_t>(tone) - (length - 1)].real(), length, 1e-4);
+}
+
 TEST(FftCallables, SeeTheCallersOffsets) {
   // Rows of four, last row first, in every other element.
   std::vector<float> memory(16, 1);

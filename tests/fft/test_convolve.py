@@ -67,6 +67,11 @@ def test_the_output_may_be_the_signal(device):
     assert_convolved(fft.convolve(operand, on(device, kernel), mode="same", out=operand), x, kernel, "same")
 
 
+def test_half_precision_operands_do_not_overflow(device):
+    x = np.full(4, 300, np.float16)
+    assert_convolved(fft.convolve(on(device, x), on(device, x)), x, x, "full")
+
+
 def test_an_empty_operand_gives_an_empty_result(device):
     assert fft.convolve(on(device, np.ones(0)), on(device, np.ones(3))).shape == (0,)
 

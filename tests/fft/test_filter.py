@@ -75,8 +75,9 @@ def test_axes_along_which_h_is_constant_are_not_transformed(device):
 def test_half_precision(device):
     x, h = random_array((9, 48), "float16"), random_array(25, "float16")
     result = fft.spectral_filter(on(device, x), on(device, h), axes=[1])
-    assert result.dtype == np.float16
+    assert result.dtype == np.float32
     assert_filtered(result, x, h, [1])
+    assert_filtered(fft.spectral_filter(on(device, x), on(device, h), axes=[1], out=on(device, x.copy())), x, h, [1])
 
 
 def test_an_empty_batch(device):

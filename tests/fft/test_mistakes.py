@@ -1,7 +1,12 @@
 """Real mistakes raise the exception type that nvmath-python raises, with a message that names them."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import as_strided
 
 import gnomon
 from gnomon import fft
@@ -28,6 +33,8 @@ READ_ONLY = np.broadcast_to(X, X.shape)
         (lambda: fft.fft(X, s=[2, 2, 2]), ValueError, "3 lengths"),
         (lambda: fft.fft(X, s=[0]), ValueError, "0 points"),
         (lambda: fft.fft(X, s=[2**61]), ValueError, r"2\^62 bytes"),
+        (lambda: fft.fft(X[0], s=[10**15 + 37]), MemoryError, "planning needs"),
+        (lambda: fft.fft(X, out=as_strided(X.astype(">c8"), strides=(0, 8))), ValueError, "overlap"),
         (lambda: fft.fft(X, s=[2**70]), ValueError, "64 bits"),
         (lambda: fft.fft(X[:, :0]), ValueError, "0 points"),
         (lambda: fft.irfft(X[:, :1]), ValueError, "0 points"),
@@ -70,3 +77,12 @@ def test_a_mistake_is_named(call, error, message):
 def test_work_for_a_gpu_never_moves_to_the_cpu():
     with pytest.raises(gnomon.DeviceError):
         fft.fft(X, execution={"name": "cuda", "device_id": gnomon.gpu_count()})
+
+
+def test_a_library_that_was_named_is_not_passed_over(tmp_path):
+    script = "import gnomon, numpy; gnomon.fft.fft(numpy.ones(4))"
+    environment = os.environ | {"GNOMON_FFTW_LIBRARY": str(tmp_path / "libfftw3.so")}
+    result = subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=False
+    )
+    assert "LibraryError: FFTW cannot be used as GNOMON_FFTW_LIBRARY gives it" in result.stderr

@@ -91,6 +91,18 @@ def test_odd_strides(provider, view):
     assert_close(fft.rfft(on(device, x), axes=[1], options=options), np.fft.rfft(x))
 
 
+@pytest.mark.parametrize("flips", [(1,), (0, 1), (0, 1, 2)])
+@pytest.mark.parametrize("axes", [[1], [0, 1, 2]])
+def test_outputs_with_negative_strides(provider, flips, axes):
+    device, options = provider
+    x = random_array((2, 2, 2), "complex128")
+    expected = np.fft.fftn(x, axes=axes)
+    out = on(device, np.flip(np.empty_like(x), flips))
+    assert_close(fft.fft(on(device, x), axes=axes, out=out, options=options), expected)
+    out[...] = on(device, x)
+    assert_close(fft.fft(out, axes=axes, options=options | {"inplace": True}), expected)
+
+
 def test_big_endian_and_unaligned_data(device):
     x = random_array(64, "complex64")
     packed = np.zeros(64, [("flag", "u1"), ("value", "c8")])["value"]

@@ -146,6 +146,11 @@ def test_lengths_without_axes_are_for_the_last_ones(device):
     assert_close(fft.fft(on(device, x), s=(8, -1)), reference("fft", x, (8, 6), (1, 2)))
 
 
+def test_a_length_of_minus_one_is_the_inputs_extent_as_in_numpy(device):
+    x = random_array((4, 8), "complex64")
+    assert_close(fft.irfft(on(device, x), s=(-1, -1)), reference("irfft", x, (-1, -1), (0, 1)))
+
+
 def test_empty_arrays(device):
     assert fft.rfft(on(device, np.ones((0, 8))), axes=[1]).shape == (0, 5)
     np.testing.assert_array_equal(host(fft.fft(on(device, np.ones((2, 0))), axes=[1], s=[4])), np.zeros((2, 4)))

@@ -66,6 +66,7 @@ def test_any_dlpack_array_is_an_operand(device):
 
 def test_a_buffer_is_an_operand():
     assert_close(fft.rfft(array.array("d", [1, 2, 3])), np.fft.rfft([1, 2, 3]))
+    assert_close(fft.rfft(bytes([1, 2, 3])), np.fft.rfft([1, 2, 3]))
 
 
 @pytest.mark.parametrize("name", ["bfloat16", "float8_e4m3fn", "float8_e5m2", "float4_e2m1fn"])
@@ -97,6 +98,12 @@ def test_a_tensor_that_requires_grad_is_refused_in_grad_mode():
         assert_close(fft.rfft(tensor), SPECTRUM)
 
 
+def test_a_forward_mode_tangent_is_refused():
+    forward_ad, tensor = pytest.importorskip("torch.autograd.forward_ad"), as_torch("cpu", X)
+    with forward_ad.dual_level(), pytest.raises(RuntimeError, match="tangent"):
+        fft.rfft(forward_ad.make_dual(tensor, tensor))
+
+
 def test_autograd_notices_a_tensor_that_was_overwritten():
     weight, values = as_torch("cpu", SPECTRUM).requires_grad_(), as_torch("cpu", SPECTRUM)
     loss = (weight * values).abs().sum()
@@ -108,7 +115,7 @@ def test_autograd_notices_a_tensor_that_was_overwritten():
 def test_tensors_without_plain_memory_are_refused():
     tensor = as_torch("cpu", X)
     for odd in (tensor.to_sparse(), tensor.to("meta")):
-        with pytest.raises((TypeError, ValueError, RuntimeError, BufferError)):
+        with pytest.raises(TypeError, match=r"^rfft: the operand cannot be used: it has no plain memory[^\n]*$"):
             fft.rfft(odd)
 
 

@@ -88,6 +88,32 @@ def test_an_operand_may_be_freed_right_after_the_call(package):
     assert not any(array.any() for array in reused)
 
 
+def test_an_operand_of_a_side_stream_may_be_freed_after_a_call_on_the_default_one(package):
+    with package.using_stream():
+        operand = package.x * 1
+        package.zeros_like(operand)
+    package.stream.synchronize()
+    package.stall()
+    result = fft.irfft(operand, stream=0, **ARGUMENTS)
+    del operand
+    with package.using_stream():
+        reused = [package.zeros_like(package.x) for _ in range(4)]
+    assert_close(result, EXPECTED)
+    assert not any(array.any() for array in reused)
+
+
+def test_a_lazy_negation_is_resolved_on_the_stream_given():
+    package = Torch()
+    operand = package.zeros_like(package.x)
+    fft.rfft(operand.conj().imag, options={"blocking": True})
+    with package.using_stream():
+        package.stall()
+        operand[...] = package.x
+    result = fft.rfft(operand.conj().imag, stream=package.stream)
+    package.stream.synchronize()
+    assert_close(result, np.fft.rfftn(-widest(X).imag))
+
+
 def test_a_blocking_call_waits(package):
     with package.using_stream():
         package.stall()

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <gnomon/plan.hpp>
-#include <optional>
+#include <gnomon/fft/transform.hpp>
 
 namespace gnomon::fft {
 
 struct FilterOptions {
   /// The axes to transform; empty means all. For real x the last one listed is halved.
   Dims axes{};
-  /// The result is in C order rather than in x's order in memory.
-  bool contiguous_result = false;
+  /// Optimized is the same as natural.
+  ResultLayout result_layout = ResultLayout::natural;
   /// Forces "fused" (each line is transformed, multiplied and transformed back on chip or in cache) or "separate".
   std::string provider{};
 };
@@ -17,7 +16,7 @@ struct FilterOptions {
 /// NumPy's `ifftn(fftn(x) * h)`, or `irfftn(rfftn(x) * h, s)` for real x, planned once.
 ///
 /// `h` is real or complex, and broadcasts to the shape of x's spectrum. The result has x's shape and the wider of the
-/// operands' precisions, and is complex if x is.
+/// operands' precisions, float32 at least, and is complex if x is. For half-precision operands an output may be half.
 class GNOMON_API FilterPlan : public BasicPlan {
  public:
   FilterPlan(const Context& context, const Spec& x, const Spec& h, const FilterOptions& options = {});
@@ -36,14 +35,14 @@ GNOMON_API Array spectral_filter(const Context& context, const ConstView& x, con
                                  const FilterOptions& options = {});
 
 /// How much of a convolution is kept: all of it, the middle with x's shape, or the part that needs no padding.
-enum class Mode : std::uint8_t { full, same, valid };
+enum class ConvolveMode : std::uint8_t { full, same, valid };
 
 struct ConvolveOptions {
   /// The axes to convolve along; empty means all. Along the others the operands broadcast.
   Dims axes{};
-  Mode mode = Mode::full;
-  /// The result is in C order rather than in x's order in memory.
-  bool contiguous_result = false;
+  ConvolveMode mode = ConvolveMode::full;
+  /// Optimized is the same as natural.
+  ResultLayout result_layout = ResultLayout::natural;
   /// Forces "fused" (overlap-save along one axis) or "separate".
   std::string provider{};
 };

@@ -30,10 +30,11 @@ struct Options {
   /// The axes to transform; negative ones count from the end. Empty means all, or the last `lengths.size()`.
   /// Real transforms halve the last one listed.
   Dims axes{};
-  /// The length of the transform along each of `axes`; -1 keeps the input's. The input is cut or padded with zeros.
+  /// The length of the transform along each of `axes`; -1 is the input's extent, as in NumPy.
+  /// The input is cut or padded with zeros.
   Dims lengths{};
   Norm norm = Norm::none;
-  /// Only Plan reads the kind and the direction: fft, ifft, rfft and irfft set their own.
+  /// fft, ifft, rfft and irfft have their own kind and direction, and refuse others.
   Kind kind = Kind::c2c;
   /// By default inverse for c2r, and otherwise forward.
   std::optional<Direction> direction{};

@@ -30,6 +30,14 @@ class Package:
     def prepare(self, array: Array) -> Prepared:
         return array, None, False
 
+    def for_stream(self, array: Array, stream: int) -> Array:
+        """The array, or if `prepare` would copy it on the current stream, a copy that is made on `stream`."""
+        return array
+
+    def why_unwritable(self, array: Array) -> str | None:
+        """What the array's prepared form would not show."""
+        return None
+
     def export(self, array: Array, stream: int) -> object:
         """A DLPack capsule whose contents are ready for work on `stream`."""
         on_gpu = array.__dlpack_device__()[0] in _DLPACK_GPUS

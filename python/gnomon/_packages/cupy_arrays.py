@@ -1,3 +1,4 @@
+import contextlib
 import math
 import queue
 import threading
@@ -6,6 +7,7 @@ from typing import Any
 
 import cupy
 
+from .. import _core
 from .._allocators import BorrowedStream, Lease
 from .._arguments import Array
 from .base import Package, Prepared
@@ -27,7 +29,8 @@ class _Keeper:
     """Holds arrays until an event has passed: CuPy's pool knows only of the stream that allocated a block."""
 
     def __init__(self) -> None:
-        self._pending: queue.SimpleQueue[tuple[Any, Sequence[Array]]] = queue.SimpleQueue()
+        # A caller who gets further ahead of the GPU waits, rather than fill its memory.
+        self._pending: queue.Queue[tuple[Any, Sequence[Array]]] = queue.Queue(maxsize=16)
         self._first_use = threading.Lock()
 
     def hold(self, event: Any, arrays: Sequence[Array]) -> None:
@@ -37,8 +40,9 @@ class _Keeper:
 
     def _release_next(self) -> None:
         event, arrays = self._pending.get()
-        with arrays[0].device:
-            event.synchronize()
+        # If the GPU has failed, the caller's next use of it says so.
+        with contextlib.suppress(RuntimeError):
+            _core.beside_captures(arrays[0].device.id, event.synchronize)
 
     def _release_forever(self) -> None:
         while True:

@@ -34,7 +34,7 @@ class NumPy(Package):
         if type(array) is not np.ndarray:
             if np.ma.is_masked(array):
                 raise ValueError("an operand is a masked array with masked elements; fill them first")
-            array = np.asarray(array)
+            array = np.asarray(memoryview(array) if type(array) is bytes else array)
         flags = array.flags
         whole_steps = flags.forc or not any(stride % array.itemsize for stride in array.strides)
         if not (flags.aligned and whole_steps and array.dtype.isnative):
@@ -45,6 +45,11 @@ class NumPy(Package):
         # The types of ml_dtypes have no buffer format, so their bits stand in. The extension refuses other names.
         bits = f"u{array.itemsize}" if array.itemsize in (1, 2) else None
         return array.view(bits) if bits else array, array.dtype.name, False
+
+    def why_unwritable(self, array: Array) -> str | None:
+        given = np.asarray(array)
+        repeats = any(extent > 1 and stride == 0 for extent, stride in zip(given.shape, given.strides, strict=True))
+        return "its elements overlap" if repeats and given.size and given.flags.writeable else None
 
     def empty(self, like: Array, shape: Sequence[int], strides: Sequence[int], dtype: str, stream: int | None) -> Array:
         element = np.dtype(dtype)

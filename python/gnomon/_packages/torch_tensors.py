@@ -3,6 +3,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch.autograd import forward_ad
 
 from .._allocators import Lease
 from .._arguments import Array
@@ -29,11 +30,23 @@ class Torch(Package):
                     "an operand requires grad and would be cut from its graph; detach it, or use torch.no_grad()"
                 )
             array = array.detach()
+        if forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None:
+            raise RuntimeError("an operand has a forward-mode tangent, which the result would lack; detach it")
         if array.is_neg():
             array = array.resolve_neg()
         if array.is_conj():
             return array.conj(), None, True
         return array, None, False
+
+    def for_stream(self, array: Array, stream: int) -> Array:
+        if not (array.is_cuda and array.is_neg()):
+            return array
+        self.keep_alive([array], stream)
+        with torch.cuda.stream(_stream(stream, array.device.index)):
+            return array.resolve_neg()
+
+    def why_unwritable(self, array: Array) -> str | None:
+        return "it is a lazily negated view" if array.is_neg() else None
 
     def export(self, array: Array, stream: int) -> object:
         return torch.utils.dlpack.to_dlpack(array)
@@ -45,10 +58,7 @@ class Torch(Package):
             return self.empty(like, shape, strides, dtype, None)
 
     def note_written(self, given: Array, written: Array) -> None:
-        if given.is_neg():
-            with torch.no_grad():
-                given.copy_(written)
-        elif not given.is_inference():
+        if not given.is_inference():
             # So that autograd notices if it had saved the old values.
             torch.autograd.graph.increment_version(given)
 

@@ -67,7 +67,7 @@ class _OfTwoOperands(Stateful):
         """Chooses the provider and compiles what it needs."""
         self._plan = self._current_plan()
 
-    def execute(self, *, stream: Any = None, out: Array = None) -> Array:
+    def execute(self, *, stream: Any = None, release_workspace: bool = False, out: Array = None) -> Array:
         """Returns the result for the operands as they are now."""
         operands = self._operands()
         if self._plan is None:

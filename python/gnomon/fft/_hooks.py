@@ -77,7 +77,8 @@ def _compile(
     compiler: str | None,
     compute_capability: str | None,
 ) -> bytes:
-    position_in(tuple(_ELEMENTS), "element_dtype", element_dtype)
+    names = tuple(_ELEMENTS)
+    element_dtype = names[position_in(names, "element_dtype", element_dtype)]
     position_in((None, "numba-cuda"), "compiler", compiler)
     try:
         from numba import cuda, types
@@ -87,8 +88,7 @@ def _compile(
         ) from error
     types = getattr(cuda, "types", types)
     if isinstance(user_info_dtype, str) or not hasattr(user_info_dtype, "can_convert_to"):
-        position_in(tuple(_ELEMENTS), "user_info_dtype, unless it is a Numba type,", user_info_dtype)
-        user_info_dtype = getattr(types, user_info_dtype)
+        user_info_dtype = getattr(types, names[position_in(names, "user_info_dtype", user_info_dtype)])
     if compute_capability is None:
         compute_capability = str(_core.gpu_architecture(0) if _core.gpu_count() else _OLDEST_ARCHITECTURE)
     if not (isinstance(compute_capability, str) and compute_capability.isdecimal()):

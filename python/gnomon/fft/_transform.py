@@ -212,7 +212,8 @@ class FFT(Stateful):
         device = int(memory_space) if is_number else position_in(("cpu", "cuda"), "memory_space", memory_space) - 1
         if (package, device >= 0) in (("numpy", True), ("cupy", False)):
             raise ValueError(f"arrays of {package} cannot be in memory_space {memory_space!r}")
-        name = dtype if isinstance(dtype, str) else np.dtype(dtype).name
+        is_named = isinstance(dtype, str) or type(dtype).__module__ == "torch"
+        name = str(dtype).removeprefix("torch.") if is_named else np.dtype(dtype).name
         spec = _core.Spec(name, integers("shape", shape), None, device)
         if strides is not None:
             unit = spec.itemsize if strides_in_bytes else 1

@@ -141,10 +141,10 @@ __device__ __forceinline__ void transform_lines(const Lines& lines, const LineCo
   } else {
     const Line<typename Config::Spectrum, NoCallback, Offset, by.contiguous, by.conjugate, false> spectrum{
         const_cast<void*>(arguments.data), nullptr, at.of[2], static_cast<Offset>(constants.spectrum_stride)};
-    fft.filter(data, [&](int k, auto& bin) {
+    fft.filter(data, [&](int k) {
       Choose<is_complex_type<typename Config::Spectrum>, Complex<Real>, Real> factor;
       spectrum.read(k, factor);
-      bin = bin * factor;
+      return factor;
     });
   }
   if (!exists) return;

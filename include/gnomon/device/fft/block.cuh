@@ -58,15 +58,27 @@ class BlockFft {
     run<1>(data, barrier);
   }
 
-  /// forward, for_each_bin and inverse in one, which for long FFTs is half the code.
-  /// `visit` gets a half type's bins in float.
-  template <class Visit, class Barrier = typename Engine::Barrier>
-  GNOMON_INLINE void filter(Storage& data, const Visit& visit, const Barrier& barrier = {}) const {
+  /// forward, the product of each bin k with gain(k), and inverse. For a long FFT this is half the code of the three.
+  /// A gain is real or complex, in float for a half type.
+  template <class Gain, class Barrier = typename Engine::Barrier>
+  GNOMON_INLINE void filter(Storage& data, const Gain& gain, const Barrier& barrier = {}) const {
     detail::in_compute_precision<storage_size>(data, [&](Complex<Real>* x) {
-      const auto visit_bins = [&](const Engine& engine) {
-        engine.template for_each_point<Engine::spectrum_radix>(x, visit);
-      };
-      engine_.round_trip(x, visit_bins, barrier);
+      constexpr int radix = Engine::spectrum_radix;
+      if constexpr (Engine::can_reuse_forward) {
+        const auto multiply = [&](const Engine& engine, int leg) {
+          engine.template for_each_point<radix>(x, [&](int k, Complex<Real>& bin) {
+            // One branch around all the gains would keep their loads from starting during the last pass.
+            int this_leg = leg;
+            detail::forget_origin(this_leg);
+            bin = bin * (this_leg == 0 ? gain(k) : decltype(gain(k)){} + Real{1});
+          });
+        };
+        engine_.there_and_back(x, multiply, barrier);
+      } else {
+        engine_.template run<-1>(x, barrier);
+        engine_.template for_each_point<radix>(x, [&](int k, Complex<Real>& bin) { bin = bin * gain(k); });
+        engine_.template run<1>(x, barrier);
+      }
     });
   }
 

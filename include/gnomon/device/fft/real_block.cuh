@@ -72,17 +72,25 @@ class RealBlockFft {
   }
 
   /// As BlockFft::filter.
-  template <class Visit, class Barrier = typename Engine::Barrier>
-  GNOMON_INLINE void filter(Storage& data, const Visit& visit, const Barrier& barrier = {}) const {
+  template <class Gain, class Barrier = typename Engine::Barrier>
+  GNOMON_INLINE void filter(Storage& data, const Gain& gain, const Barrier& barrier = {}) const {
     detail::in_compute_precision<storage_size>(data, [&](Complex<Real>* x) {
-      const auto between = [&](const Engine& engine) {
+      const auto multiply = [&](const Engine& engine, int leg) {
+        if (leg != 0) return;
         const RealBlockFft fft(engine);
         fft.after_forward(x, barrier);
-        fft.visit_bins(x, visit);
+        fft.visit_bins(x, [&](int k, Complex<Real>& bin) { bin = bin * gain(k); });
         fft.before_inverse(x, barrier);
       };
       before_forward(x);
-      engine_.round_trip(x, between, barrier);
+      // Long real filters spill registers in the loop.
+      if constexpr (Engine::can_reuse_forward && threads_per_fft <= 32) {
+        engine_.there_and_back(x, multiply, barrier);
+      } else {
+        engine_.template run<-1>(x, barrier);
+        multiply(engine_, 0);
+        engine_.template run<1>(x, barrier);
+      }
     });
   }
 

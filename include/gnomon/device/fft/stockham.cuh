@@ -101,25 +101,22 @@ class Stockham {
     }
   }
 
-  /// The forward transform, then between(engine), then the inverse.
-  template <class Between, class Wait>
-  GNOMON_INLINE void round_trip(Complex<T>* x, const Between& between, const Wait& wait) const {
-    constexpr bool same_points = threads * points_per_thread == Size && points_per_thread % signal_radix == 0 &&
-                                 points_per_thread % spectrum_radix == 0;
-    if constexpr (same_points && points_per_thread > 16) {
-      // The inverse is the forward transform with the parts swapped. One copy of long code compiles twice as fast.
-      GNOMON_KEEP_LOOP
-      for (int leg = 0; leg < 2; ++leg) {
-        Stockham afresh = *this;
-        forget_origin(afresh.thread_);  // or every twiddle would be kept for the second leg, in spilled registers
-        afresh.template run<-1>(x, wait);
-        if (leg == 0) between(afresh);
-        swap_parts_into_signal_order(x);
-      }
-    } else {
-      run<-1>(x, wait);
-      between(*this);
-      run<1>(x, wait);
+  /// True when a thread ends a transform with the points that it began with, and the code is long.
+  static constexpr bool can_reuse_forward = threads * points_per_thread == Size && points_per_thread > 16 &&
+                                            points_per_thread % signal_radix == 0 &&
+                                            points_per_thread % spectrum_radix == 0;
+
+  /// The forward transform and then the inverse, which is the forward one with the parts swapped. One copy of the code
+  /// compiles twice as fast. Calls after(engine, leg) after each, with leg 0 and 1. Needs can_reuse_forward.
+  template <class After, class Wait>
+  GNOMON_INLINE void there_and_back(Complex<T>* x, const After& after, const Wait& wait) const {
+    GNOMON_KEEP_LOOP
+    for (int leg = 0; leg < 2; ++leg) {
+      Stockham afresh = *this;
+      forget_origin(afresh.thread_);  // or every twiddle would be kept for the second leg, in spilled registers
+      afresh.template run<-1>(x, wait);
+      after(afresh, leg);
+      swap_parts_into_signal_order(x);
     }
   }
 
