@@ -5,14 +5,13 @@ from ._core import (
     DeviceError,
     LibraryError,
     clear_kernel_cache,
-    clear_plan_cache,
     gpu_count,
     kernel_cache_status,
     plan_cache_status,
     set_plan_cache_limit,
 )
 from ._enums import ComputeType, CudaDataType, LibraryPropertyType
-from ._runtime import show_config
+from ._runtime import clear_plan_cache, show_config
 from .memory import BaseCUDAMemoryManager, BaseCUDAMemoryManagerAsync, MemoryPointer
 
 __version__ = _core.version()

@@ -2,8 +2,12 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 from . import _core
+
+# What forgets the small plans that a module remembers beside the cache.
+on_clearing_plans: list[Callable[[], None]] = []
 
 
 def offer_installed_libraries() -> None:
@@ -16,3 +20,10 @@ def offer_installed_libraries() -> None:
 def show_config() -> None:
     """Prints the devices, each library with its version and path or how to get it, and the caches."""
     print(_core.describe_runtime(), end="")
+
+
+def clear_plan_cache() -> None:
+    """Drops the plans that no object holds."""
+    for forget in on_clearing_plans:
+        forget()
+    _core.clear_plan_cache()

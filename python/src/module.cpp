@@ -46,5 +46,6 @@ NB_MODULE(_core, module) {
   bind_exported(module);
   bind_operands(module);
   bind_fft(module);
+  bind_filter(module);
   bind_tensor(module);
 }

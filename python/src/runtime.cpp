@@ -30,7 +30,7 @@ void bind_runtime(nb::module_& module) {
   module.def("plan_cache_status", plan_cache_status, "The plans and kernels kept in memory.");
   module.def("set_plan_cache_limit", set_plan_cache_limit, "bytes"_a, WithoutGil(),
              "Evicts plans down to a size, and keeps to it.");
-  module.def("clear_plan_cache", clear_plan_cache, WithoutGil(), "Drops the plans that no object holds.");
+  module.def("clear_plan_cache", clear_plan_cache, WithoutGil());
   module.def("kernel_cache_status", kernel_cache_status, WithoutGil(), "The compiled kernels kept on disk.");
   module.def("clear_kernel_cache", clear_kernel_cache, WithoutGil(), "Deletes the compiled kernels kept on disk.");
 }

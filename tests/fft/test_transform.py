@@ -169,3 +169,9 @@ def test_a_wider_out_gets_its_own_precision(device):
 def test_next_fast_length():
     fast = sorted(2**a * 3**b * 5**c * 7**d for a in range(13) for b in range(8) for c in range(6) for d in range(5))
     assert [fft.next_fast_length(n) for n in range(1, 3000)] == [fast[np.searchsorted(fast, n)] for n in range(1, 3000)]
+
+
+def test_repeated_calls_follow_their_operands(device):
+    x = random_array((8, 8), "complex64")
+    for operand in (x, x, x.T, x[:4], x.astype(np.complex128), x.real, x):
+        assert_close(fft.fft(on(device, operand), axes=[1]), reference("fft", operand, None, [1]))

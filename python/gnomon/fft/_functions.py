@@ -8,6 +8,7 @@ from typing import Any, Literal
 from .. import _core
 from .._arguments import Array, Integers, as_dataclass
 from .._execution import WITH_OPERANDS, Execution, placement
+from .._runtime import on_clearing_plans
 from ._hooks import Hook
 from ._options import Direction, FFTDirection, FFTOptions, Norm, Options, request_for
 from ._transform import FFT
@@ -20,6 +21,9 @@ _root_logs = logging.getLogger().isEnabledFor
 def _plain_request(kind: str, direction: Direction, norm: Norm, *axes: int) -> _core.TransformOptions:
     """Most calls give only these, and building a request costs as much as a short transform."""
     return request_for(kind, direction, axes or None, None, norm, _DEFAULTS).native()
+
+
+on_clearing_plans.append(_plain_request.cache_clear)
 
 
 def _transform(
