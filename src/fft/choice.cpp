@@ -8,19 +8,29 @@
 #include "cuda/jit.hpp"
 #include "fft/block_shape.hpp"
 #include "fft/cufft_layout.hpp"
+#include "fft/fftw_library.hpp"
 
 namespace gnomon::fft {
 namespace {
 
 // Our kernel is compiled for each length. For less than this, that time would never be won back.
 constexpr std::size_t bytes_worth_a_kernel = 1 << 20;
+constexpr std::size_t bytes_beyond_cache = 256 << 10;
+constexpr std::int64_t lines_to_fill_vectors = 16;
 
-Choice choose_on_cpu(std::string_view forced) {
+Choice choose_on_cpu(const Pass& transform, std::string_view forced) {
   if (!forced.empty()) return {forced == "fftw" ? &fftw_provider() : &builtin_provider(), "as asked"};
   // A file that the user named is never passed over in silence.
   static const bool has_fftw = fftw_status().found || os::environment("GNOMON_FFTW_LIBRARY").value_or("none") != "none";
-  if (has_fftw) return {&fftw_provider(), "the FFTW interface is installed"};
-  return {&builtin_provider(), "no library with the FFTW interface is installed"};
+  if (!has_fftw) return {&builtin_provider(), "no library with the FFTW interface is installed"};
+  const Spec& output = transform.output.spec;
+  const bool strided =
+      std::ranges::any_of(transform.axes, [&](std::int64_t axis) { return std::abs(output.strides[axis]) > 1; });
+  const bool many_lines = output.size() / output.shape[transform.axes.back()] >= lines_to_fill_vectors;
+  if (fftw::installation().is_fftw_itself && (strided || many_lines) && output.bytes() >= bytes_beyond_cache) {
+    return {&builtin_provider(), "it transforms neighbouring lines together, which FFTW's estimated plans do not"};
+  }
+  return {&fftw_provider(), "the FFTW interface is installed"};
 }
 
 /// A length that a block of threads cannot transform, or zero.
@@ -81,7 +91,8 @@ Choice choose_on_gpu(const char* operation, const Pass& transform, std::string_v
 }  // namespace
 
 Choice choose_provider(const char* operation, const Pass& transform, std::string_view forced) {
-  return transform.input.spec.device.is_cpu() ? choose_on_cpu(forced) : choose_on_gpu(operation, transform, forced);
+  return transform.input.spec.device.is_cpu() ? choose_on_cpu(transform, forced)
+                                              : choose_on_gpu(operation, transform, forced);
 }
 
 }  // namespace gnomon::fft

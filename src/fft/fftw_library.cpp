@@ -56,7 +56,7 @@ Installation open() {
   const Library library = Library::open({
       .name = "FFTW",
       .variable = "GNOMON_FFTW_LIBRARY",
-      .files = {"libfftw3.so.3", "libnvpl_fftw.so.0", "libmkl_rt.so.2"},
+      .files = {"libfftw3.so.3", "libnvpl_fftw.so.0", "libmkl_rt.so.3", "libmkl_rt.so.2"},
       .package_folders = {"nvpl/lib", "../.."},
       .symbol = "fftw_plan_guru64_dft",
       .check = check,
