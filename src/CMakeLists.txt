@@ -1,8 +1,9 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER sources EXCLUDE REGEX "^cli/")
 set(needs_cuda_headers
-  cuda/allocator.cpp cuda/compiler.cpp cuda/device.cpp cuda/driver.cpp cuda/kernel.cpp cuda/toolkit.cpp fft/cufft.cpp fft/cufft_library.cpp fft/cufft_plan.cpp)
-set(stands_in_for_cuda cuda/absent.cpp fft/cufft_absent.cpp)
+  cuda/allocator.cpp cuda/compiler.cpp cuda/device.cpp cuda/driver.cpp cuda/kernel.cpp cuda/toolkit.cpp fft/cufft.cpp fft/cufft_library.cpp fft/cufft_plan.cpp
+  matmul/cublaslt.cpp matmul/cublaslt_epilog.cpp matmul/cublaslt_library.cpp)
+set(stands_in_for_cuda cuda/absent.cpp fft/cufft_absent.cpp matmul/cublaslt_absent.cpp)
 if(GNOMON_HAS_CUDA)
   list(REMOVE_ITEM sources ${stands_in_for_cuda})
 else()

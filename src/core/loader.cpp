@@ -89,6 +89,7 @@ Library Library::open(const LibraryRecipe& recipe) {
     if (void* handle = os::open_library(candidate.file, candidate.only_if_loaded, problem)) {
       try {
         Library library(handle, candidate.file);
+        if (library.address_of(recipe.symbol, false) == nullptr) library.prefix_ = recipe.other_prefix;
         library.path_ = os::library_path(library.address_of(recipe.symbol, true));
         library.version_ = recipe.check(library);
         log(LogLevel::info, "using {} {} from {}", recipe.name, library.version_, library.path_);
@@ -115,7 +116,7 @@ std::optional<Library> Library::sibling(const std::string& file) const {
 }
 
 void* Library::address_of(const std::string& symbol, bool required) const {
-  void* address = os::find_symbol(handle_, symbol.c_str());
+  void* address = os::find_symbol(handle_, (prefix_ + symbol).c_str());
   if (address == nullptr && required) fail<LibraryError>("{} has no function {}", path_, symbol);
   return address;
 }

@@ -26,6 +26,8 @@ struct LibraryRecipe {
   std::function<std::string(const Library&)> check;
   /// The versions that work and the command that installs one.
   std::string advice;
+  /// What some builds put before the name of every function.
+  std::string other_prefix{};
 };
 
 /// An open shared library. It is never closed.
@@ -59,6 +61,7 @@ class Library {
   void* handle_;
   std::string path_;
   std::string version_;
+  std::string prefix_;
 };
 
 /// Calls `open`, and reports the library that it returns or the error that it throws.

@@ -5,7 +5,6 @@
 #include "fft/block.hpp"
 #include "fft/builtin/filter.hpp"
 #include "fft/passes.hpp"
-#include "fft/spectrum.hpp"
 
 namespace gnomon::fft {
 namespace {
@@ -15,8 +14,8 @@ bool add_fused_on_cpu(ScheduleBuilder& builder, const LineFilter& filter) {
   const Spec& output = filter.output.spec;
   const bool writes_output = output.dtype == samples && output.alignment >= size_of(samples);
   LineFilter plain = filter;
-  plain.input = as_plain(builder, filter.input, samples);
-  plain.spectrum = as_plain(builder, filter.spectrum, complex_dtype(filter.precision));
+  plain.input = builder.as_plain(filter.input, samples);
+  plain.spectrum = builder.as_plain(filter.spectrum, complex_dtype(filter.precision));
   if (!writes_output) plain.output = builder.temporary(samples, output.shape, output.axis_order());
   std::optional<Step> step = build_builtin_filter(plain, builder);
   if (!step) return false;

@@ -23,20 +23,10 @@ ElementFunction cpu_multiply(bool complex_factor, const layout::Loops& loops) {
 
 }  // namespace
 
-Region as_plain(ScheduleBuilder& builder, const Region& region, Dtype dtype) {
-  const Spec& spec = region.spec;
-  if (spec.dtype == dtype && !spec.conjugate && spec.alignment >= size_of(dtype)) return region;
-  const Dims distinct = distinct_shape(spec);
-  Region plain = builder.temporary(dtype, distinct, spec.axis_order());
-  builder.copy("convert", region.corner(distinct), plain);
-  plain.spec = broadcast_spec(builder.operation(), "an operand", plain.spec, spec.shape);
-  return plain;
-}
-
 void add_multiply(ScheduleBuilder& builder, const Region& spectrum, const Region& factor, double scale) {
   const Dtype precision = real_dtype(spectrum.spec.dtype);
   const bool complex_factor = is_complex(factor.spec.dtype);
-  const Region plain = as_plain(builder, factor, complex_factor ? spectrum.spec.dtype : precision);
+  const Region plain = builder.as_plain(factor, complex_factor ? spectrum.spec.dtype : precision);
   const layout::Loops loops = layout::loops_over(spectrum.spec.shape, {spectrum.spec.strides, plain.spec.strides});
   ElementFunction multiply;
   if (builder.device().is_cuda()) {

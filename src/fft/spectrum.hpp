@@ -6,9 +6,6 @@
 
 namespace gnomon::fft {
 
-/// `region` in `dtype`, aligned and not conjugated: itself, or a temporary that repeats wherever it does.
-Region as_plain(ScheduleBuilder& builder, const Region& region, Dtype dtype);
-
 /// spectrum *= scale * factor. The factor has the spectrum's shape and any dtype.
 void add_multiply(ScheduleBuilder& builder, const Region& spectrum, const Region& factor, double scale);
 

@@ -24,16 +24,16 @@ PackedIndexer pack_indexer(const Loops& loops, int operands) {
 }
 
 ElementLaunch elementwise_launch(const std::string& name, const std::string& preamble, const std::string& operation,
-                                 const Loops& loops, int operands) {
+                                 const Loops& loops, int operands, std::string_view arguments) {
   PackedIndexer indexer = pack_indexer(loops, operands);
   std::string code = text(R"(#include <layout/kernels/elementwise.cuh>
 {}
 using namespace gnomon::kernels;
-extern "C" __global__ void __launch_bounds__(elementwise_threads) {}(const {} steps, const ElementArguments arguments) {{
+extern "C" __global__ void __launch_bounds__(elementwise_threads) {}(const {} steps, const {} arguments) {{
   for_each_element<{}>(steps, arguments);
 }}
 )",
-                          preamble, name, indexer.type, operation);
+                          preamble, name, indexer.type, arguments, operation);
   return {
       .source = {.name = name, .code = std::move(code)},
       .blocks = divide_up(step_count(loops), std::int64_t{kernels::elementwise_threads} * kernels::elements_per_thread),

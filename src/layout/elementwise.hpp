@@ -28,8 +28,9 @@ struct ElementLaunch {
 };
 
 /// Applies `operation`, a type in gnomon::kernels that `preamble` includes or defines, to each step of `loops`.
+/// `arguments` is the type of what it is given at each launch.
 ElementLaunch elementwise_launch(const std::string& name, const std::string& preamble, const std::string& operation,
-                                 const Loops& loops, int operands);
+                                 const Loops& loops, int operands, std::string_view arguments = "ElementArguments");
 
 using ElementFunction = std::function<void(const Context&, const kernels::ElementArguments&)>;
 

@@ -25,6 +25,12 @@ Region ScheduleBuilder::operand(const char* name, const Spec& spec, bool may_be_
   return {spec, {.buffer = schedule_->operands.size() - 1}};
 }
 
+Region ScheduleBuilder::output(const char* name, const Spec& spec) {
+  Region region = operand(name, spec);
+  schedule_->operands.back().is_output = true;
+  return region;
+}
+
 Region ScheduleBuilder::temporary(Dtype dtype, const Dims& shape, const Dims& order) {
   const Spec spec = canonical(Spec::ordered(dtype, shape, order, device()));
   return {spec, workspace_.reserve(spec.bytes())};
@@ -36,6 +42,16 @@ void ScheduleBuilder::copy(std::string_view purpose, const Region& source, const
                            scale == 1 ? "" : text(", times {:g}", scale)),
        .run = [run = layout::plan_copy({source.spec, destination.spec, scale}), from = source.place,
                to = destination.place](const Frame& frame) { run(*frame.context, frame[from], frame[to]); }});
+}
+
+Region ScheduleBuilder::as_plain(const Region& region, Dtype dtype) {
+  const Spec& spec = region.spec;
+  if (spec.dtype == dtype && !spec.conjugate && spec.alignment >= size_of(dtype)) return region;
+  const Dims distinct = distinct_shape(spec);
+  Region plain = temporary(dtype, distinct, spec.axis_order());
+  copy("convert", region.corner(distinct), plain);
+  plain.spec = broadcast_spec(operation(), "an operand", plain.spec, spec.shape);
+  return plain;
 }
 
 void ScheduleBuilder::zero(const Region& region) {

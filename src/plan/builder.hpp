@@ -27,6 +27,8 @@ class ScheduleBuilder {
 
   /// Declares the next operand: first the inputs, then the output.
   Region operand(const char* name, const Spec& spec, bool may_be_output = false);
+  /// Declares one of several outputs.
+  Region output(const char* name, const Spec& spec);
   /// Says that the steps give the right result when `input` is the very elements of the output.
   void allow_as_output(const Region& input) { schedule_->operands.at(input.place.buffer).may_be_output = true; }
   /// A dense array in the workspace, with its axes in memory as `order` lists them.
@@ -35,6 +37,8 @@ class ScheduleBuilder {
   void add(Step step) { schedule_->steps.push_back(std::move(step)); }
   /// The shared repacking step. `purpose` begins its description.
   void copy(std::string_view purpose, const Region& source, const Region& destination, double scale = 1);
+  /// `region` in `dtype`, aligned and not conjugated: itself, or a temporary that repeats wherever it does.
+  Region as_plain(const Region& region, Dtype dtype);
   /// Zeroes a dense region.
   void zero(const Region& region);
 

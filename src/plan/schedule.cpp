@@ -68,6 +68,19 @@ void Schedule::check(Workspace workspace, std::span<const ConstView* const> view
   }
 }
 
+bool Schedule::is_overwritten(std::span<const ConstView* const> views, std::size_t index) const {
+  bool overwritten = false;
+  for (std::size_t later = index + 1; later < views.size(); ++later) {
+    const bool is_last = later + 1 == views.size();
+    if ((!is_last && !operands[later].is_output) || !may_overlap(*views[index], *views[later])) continue;
+    if (operands[index].is_output)
+      fail<ValueError>("{}: {} overlaps {}", operation, operands[index].name, operands[later].name);
+    overwritten =
+        overwritten || !is_last || !operands[index].may_be_output || !same_elements(*views[index], *views[later]);
+  }
+  return overwritten;
+}
+
 namespace {
 
 /// A copy of all the memory that an input spans, so that its offsets and alignment stay as planned.
@@ -107,14 +120,10 @@ void Schedule::execute(const Context& context, std::span<const ConstView* const>
     frame.buffers[Place::workspace] = pooled.emplace(context, workspace_bytes).data();
   }
 
-  const ConstView& output = *views.back();
   std::array<std::optional<Buffer>, max_operands> copies;
   for (std::size_t i = 0; i < views.size(); ++i) {
-    const ConstView& operand = *views[i];
-    const bool endangered = i + 1 < views.size() && may_overlap(operand, output) &&
-                            !(operands[i].may_be_output && same_elements(operand, output));
-    frame.buffers[i] = endangered ? set_aside(context, operand, copies[i])
-                                  : static_cast<std::byte*>(const_cast<void*>(operand.data()));
+    frame.buffers[i] = is_overwritten(views, i) ? set_aside(context, *views[i], copies[i])
+                                                : static_cast<std::byte*>(const_cast<void*>(views[i]->data()));
   }
   for (const Step& step : steps) step.run(frame);
 }

@@ -10,7 +10,7 @@
 
 namespace gnomon {
 
-inline constexpr std::size_t max_operands = 7;
+inline constexpr std::size_t max_operands = 13;
 
 /// Where a step finds an array: in one of the operands, or in the workspace.
 struct Place {
@@ -53,6 +53,8 @@ struct Operand {
   Spec spec;
   /// For an input: the steps give the right result when it is the very elements of the output.
   bool may_be_output = false;
+  /// The last operand is an output whatever this says.
+  bool is_output = false;
 };
 
 class Schedule : public std::enable_shared_from_this<Schedule> {
@@ -81,6 +83,8 @@ class Schedule : public std::enable_shared_from_this<Schedule> {
   /// Returns false if an operand is worse aligned than planned.
   [[nodiscard]] bool check(const Context& context, std::span<const ConstView* const> views) const;
   void check(Workspace workspace, std::span<const ConstView* const> views) const;
+  /// True if an input must be set aside. Throws ValueError for outputs that overlap.
+  [[nodiscard]] bool is_overwritten(std::span<const ConstView* const> views, std::size_t index) const;
 };
 
 /// The most alignment that a plan may count on. It is what vector accesses need, and any array that owns its memory has

@@ -47,8 +47,8 @@ struct CopyElement {
 };
 
 #if defined(__CUDACC__)
-template <class Operation, class Steps>
-__device__ __forceinline__ void for_each_element(const Steps& steps, const ElementArguments& arguments) {
+template <class Operation, class Steps, class Arguments>
+__device__ __forceinline__ void for_each_element(const Steps& steps, const Arguments& arguments) {
   using Index = typename Steps::Index;
   const Index first = static_cast<Index>(blockIdx.x) * (elementwise_threads * elements_per_thread) + threadIdx.x;
   // All of a thread's loads are in flight before its first store.

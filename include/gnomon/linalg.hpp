@@ -1,0 +1,4 @@
+#pragma once
+
+// Matrix products. See docs/matmul.md.
+#include <gnomon/linalg/matmul.hpp>

@@ -1,0 +1,46 @@
+#include "matmul/cblas_library.hpp"
+
+#include "core/format.hpp"
+#include "matmul/work.hpp"
+
+namespace gnomon::linalg {
+namespace {
+
+std::string check(const Library& library) {
+  if (auto* const configuration = library.find<const char*()>("openblas_get_config")) {
+    std::string words = configuration();
+    if (words.find("USE64BITINT") != std::string::npos) fail<LibraryError>("{} takes 64-bit integers", library.path());
+    return words;
+  }
+  if (auto* const describe = library.find<void(char*, int)>("MKL_Get_Version_String")) {
+    std::array<char, 256> words{};
+    describe(words.data(), words.size() - 1);
+    return words.data();
+  }
+  return "of unknown make";
+}
+
+}  // namespace
+
+const cblas::Interface& cblas::interface() {
+  // The libraries that know today's processors come first.
+  static const auto* const opened = new Interface{Library::open({
+      .name = "CBLAS",
+      .variable = "GNOMON_CBLAS_LIBRARY",
+      .files = {"libscipy_openblas.so", "libmkl_rt.so.3", "libmkl_rt.so.2", "libopenblas.so.0", "libcblas.so.3",
+                "libblas.so.3"},
+      .package_folders = {"scipy_openblas32/lib", "../.."},
+      .symbol = "cblas_sgemm",
+      .check = check,
+      .advice =
+          "OpenBLAS and MKL work, with 32-bit integers: pip install scipy-openblas32, or apt install libopenblas0.",
+      .other_prefix = "scipy_",
+  })};
+  return *opened;
+}
+
+LibraryStatus cblas_status() {
+  return status_of("CBLAS", [] { return cblas::interface().library; });
+}
+
+}  // namespace gnomon::linalg

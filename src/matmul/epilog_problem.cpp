@@ -1,0 +1,116 @@
+#include "matmul/epilog_problem.hpp"
+
+#include "core/format.hpp"
+#include "core/geometry.hpp"
+#include "matmul/types.hpp"
+
+namespace gnomon::linalg {
+namespace {
+
+/// The dtype of what accompanies a result: the result's, but for a narrow one, which would lose too much.
+Dtype companion_dtype(const Problem& problem) {
+  const Dtype result = problem.specs[Role::d]->dtype;
+  return is_narrow(result) ? Dtype::bfloat16 : result;
+}
+
+Spec auxiliary_spec(const Problem& problem) {
+  const bool mask = uses_mask(problem.activation);
+  const Dims shape =
+      problem.batched({mask ? round_up(divide_up(problem.m, 8), 16) : round_up(problem.m, 8), problem.n});
+  return Spec::ordered(mask ? Dtype::uint8 : companion_dtype(problem), shape, matrix_order(shape.size(), true),
+                       problem.specs[Role::d]->device);
+}
+
+void state_bias(Problem& problem) {
+  std::optional<Spec>& bias = problem.specs[Role::bias];
+  if (problem.bias == Bias::none) {
+    if (bias)
+      fail<ValueError>("{}: there is a bias, but the options do not say whether it is per row or per column",
+                       operation);
+    return;
+  }
+  const bool per_row = problem.bias == Bias::per_row;
+  const std::int64_t length = per_row ? problem.m : problem.n;
+  if (!bias) bias = Spec::contiguous(companion_dtype(problem), {length}, problem.specs[Role::d]->device);
+  const Dims matrix = per_row ? Dims{length, 1} : Dims{1, length};
+  if (bias->shape != Dims{length} && (bias->rank() < 2 || Dims(bias->shape.end() - 2, bias->shape.end()) != matrix)) {
+    fail<ValueError>("{}: bias has shape {}; expected ({},), or a shape that ends in {}", operation, bias->shape,
+                     length, matrix);
+  }
+  if (is_complex(bias->dtype) && !is_complex(problem.accumulator)) {
+    fail<TypeError>("{}: bias is {}, but the result is real", operation, bias->dtype);
+  }
+  static_cast<void>(repeated_bias(problem));
+}
+
+void state_auxiliary(Problem& problem, bool keep) {
+  const bool reads = is_gradient(problem.activation);
+  if (keep && (reads || problem.activation == Activation::none))
+    fail<ValueError>("{}: keep_auxiliary needs activation relu or gelu", operation);
+  std::optional<Spec>& recorded = problem.specs[Role::recorded];
+  if (recorded && !reads) fail<ValueError>("{}: auxiliary is read only by the gradient of an activation", operation);
+  if (keep) problem.specs[Role::auxiliary] = auxiliary_spec(problem);
+  if (!reads) return;
+  const Spec expected = auxiliary_spec(problem);
+  if (!recorded) recorded = expected;
+  if (recorded->shape != expected.shape) {
+    fail<ValueError>("{}: auxiliary has shape {}; for this result it must have shape {}", operation, recorded->shape,
+                     expected.shape);
+  }
+  const bool is_real_number = is_floating(recorded->dtype) && !is_complex(recorded->dtype);
+  if (uses_mask(problem.activation) ? recorded->dtype != Dtype::uint8 : !is_real_number) {
+    fail<TypeError>("{}: auxiliary is {}; expected {}", operation, recorded->dtype, expected.dtype);
+  }
+}
+
+void check_scales(const Problem& problem) {
+  for (const Role role : {Role::a_scale, Role::b_scale, Role::c_scale, Role::d_scale}) {
+    if (!problem.has(role)) continue;
+    const Spec& scale = *problem.specs[role];
+    const char* name = role_names.at(static_cast<std::size_t>(role));
+    if (scale.dtype != Dtype::float32) fail<TypeError>("{}: {} is {}; expected float32", operation, name, scale.dtype);
+    if (scale.size() != 1) fail<ValueError>("{}: {} has shape {}; expected one element", operation, name, scale.shape);
+  }
+  if (problem.has(Role::c_scale) && !problem.has(Role::c))
+    fail<ValueError>("{}: there is a c_scale but no c", operation);
+}
+
+}  // namespace
+
+Spec repeated_bias(const Problem& problem) {
+  Spec bias = *problem.specs[Role::bias];
+  if (bias.rank() == 1 && problem.bias == Bias::per_row) {
+    bias.shape.push_back(1);
+    bias.strides.push_back(0);
+  }
+  return broadcast_spec(operation, "bias", bias, problem.batched({problem.m, problem.n}));
+}
+
+void state_epilog(Problem& problem, const MatmulOptions& options) {
+  problem.bias = options.bias;
+  problem.activation = options.activation;
+  problem.bias_gradient = options.bias_gradient;
+  state_bias(problem);
+  state_auxiliary(problem, options.keep_auxiliary);
+  check_scales(problem);
+
+  const Spec d = *problem.specs[Role::d];
+  if (options.amax) problem.specs[Role::amax] = Spec::contiguous(Dtype::float32, {}, d.device);
+  if (options.bias_gradient != BiasGradient::none) {
+    const bool by_row =
+        options.bias_gradient == BiasGradient::result_rows || options.bias_gradient == BiasGradient::a_rows;
+    problem.specs[Role::bias_gradient] =
+        Spec::contiguous(companion_dtype(problem), problem.batched({by_row ? problem.m : problem.n}), d.device);
+  }
+  if (is_complex(d.dtype) && (options.activation != Activation::none || options.amax)) {
+    fail<TypeError>("{}: the result is {}; an activation and amax need a real one", operation, d.dtype);
+  }
+  const auto is_present = [](const std::optional<Spec>& spec) { return spec.has_value(); };
+  const bool more_than_a_product =
+      std::ranges::count_if(problem.specs.all, is_present) > (problem.has(Role::c) ? 4 : 3);
+  if (d.dtype == Dtype::int32 && (more_than_a_product || options.activation != Activation::none)) {
+    fail<TypeError>("{}: a product of int8 takes no bias, activation, scale or further output", operation);
+  }
+}
+
+}  // namespace gnomon::linalg

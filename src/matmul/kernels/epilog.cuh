@@ -1,0 +1,116 @@
+#pragma once
+
+// What follows a bare product, for the CPU and the GPU.
+
+#include <layout/kernels/elementwise.cuh>
+
+namespace gnomon::kernels {
+
+/// exp(x) for x at most zero. On the CPU, float has a form without a call or a branch, which vectorises.
+template <class T>
+GNOMON_INLINE T exp_below_one(T x) {
+#if defined(__CUDA_ARCH__)
+  return exp(x);
+#else
+  if constexpr (is_same<T, double>) {
+    return __builtin_exp(x);
+  } else {
+    constexpr float lowest = -87;
+    const float bounded = x > lowest ? x : lowest;
+    const int power = static_cast<int>(bounded * 1.44269504F - 0.5F);
+    // ln 2 in two parts, of which the first times the power is exact.
+    const float rest = bounded - static_cast<float>(power) * 0.693359375F + static_cast<float>(power) * 2.12194440e-4F;
+    float series = 1;
+    GNOMON_UNROLL
+    for (int n = 7; n > 0; --n) series = 1 + series * rest * (1.0F / static_cast<float>(n));
+    return x > lowest ? series * device::detail::bits_as<float>((power + 127) << 23) : 0;
+  }
+#endif
+}
+
+/// GELU in its tanh approximation is x times a logistic function of a cubic, a form that does not cancel.
+template <class T>
+struct Gelu {
+  static constexpr T linear = static_cast<T>(1.5957691216057308);  // 2 sqrt(2 / pi)
+  static constexpr T cubic = static_cast<T>(1.5957691216057308 * 0.044715);
+
+  GNOMON_INLINE explicit Gelu(T at) : x(at) {
+    const T argument = x * (linear + cubic * x * x);
+    const T decay = exp_below_one(argument < 0 ? argument : -argument);
+    const T larger = 1 / (1 + decay);
+    logistic = argument < 0 ? decay * larger : larger;
+    slope = decay * larger * larger;
+  }
+  [[nodiscard]] GNOMON_INLINE T value() const { return logistic == 0 ? T{0} : x * logistic; }
+  [[nodiscard]] GNOMON_INLINE T derivative() const {
+    // The bounded exponential does not pass on a NaN.
+    return slope == 0 ? (x == x ? logistic : x)
+                      : logistic + x * slope * (linear + 3 * cubic * x * x);  // NOLINT(misc-redundant-expression)
+  }
+
+  T x;
+  T logistic;
+  T slope;
+};
+
+/// A NaN stays one.
+template <class T>
+GNOMON_INLINE T relu(T x) {
+  return x < 0 ? T{0} : x;
+}
+
+template <class T>
+GNOMON_INLINE T clamped_to(T x, T limit) {
+  return x > limit ? limit : x < -limit ? -limit : x;
+}
+
+/// Eight flags, each 0 or 1, as a byte of a mask, the first lowest.
+struct PackFlags {
+  static GNOMON_INLINE unsigned char load(const ElementArguments& arguments, const long long* offsets) {
+    const unsigned long long flags = static_cast<const unsigned long long*>(arguments.source)[offsets[1]];
+    return static_cast<unsigned char>(flags * 0x0102040810204080ULL >> 56);
+  }
+  static GNOMON_INLINE void store(const ElementArguments& arguments, const long long* offsets, unsigned char bits) {
+    static_cast<unsigned char*>(arguments.destination)[offsets[0]] = bits;
+  }
+};
+
+struct UnpackFlags {
+  static GNOMON_INLINE unsigned char load(const ElementArguments& arguments, const long long* offsets) {
+    return static_cast<const unsigned char*>(arguments.source)[offsets[1]];
+  }
+  static GNOMON_INLINE void store(const ElementArguments& arguments, const long long* offsets, unsigned char bits) {
+    unsigned long long flags = 0;
+    GNOMON_UNROLL
+    for (int bit = 0; bit < 8; ++bit) flags |= (bits >> bit & 1ULL) << 8 * bit;
+    static_cast<unsigned long long*>(arguments.destination)[offsets[0]] = flags;
+  }
+};
+
+struct WriteOne {
+  static GNOMON_INLINE unsigned char load(const ElementArguments& /*arguments*/, const long long* /*offsets*/) {
+    return 1;
+  }
+  static GNOMON_INLINE void store(const ElementArguments& arguments, const long long* offsets, unsigned char one) {
+    static_cast<unsigned char*>(arguments.destination)[offsets[0]] = one;
+  }
+};
+
+/// The addresses and the numbers of one finishing pass. What is absent is null.
+struct FinishArguments {
+  void* d;
+  const void* product;
+  const void* c;
+  const void* bias;
+  /// Read by a gradient, and otherwise written. For ReLU, a flag for each element.
+  void* auxiliary;
+  const float* scales[4];  ///< Of a, b, c and d.
+  float* amax;
+  double beta[2];
+  /// A narrow result saturates here.
+  double limit;
+
+  [[nodiscard]] GNOMON_INLINE float scale(int which) const { return scales[which] != nullptr ? *scales[which] : 1; }
+};
+
+}  // namespace gnomon::kernels
