@@ -12,7 +12,7 @@ import harness
 
 import gnomon
 
-FAMILIES = ("fft", "layout")
+FAMILIES = ("fft", "layout", "matmul")
 
 
 def main() -> None:

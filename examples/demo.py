@@ -6,6 +6,7 @@ import numpy as np
 
 import gnomon
 from gnomon import fft, tensor
+from gnomon.linalg.advanced import MatmulEpilog, matmul
 
 generator = np.random.default_rng(0)
 samples = generator.standard_normal((512, 4096), np.float32)
@@ -23,6 +24,10 @@ CASES = {
     "convolve": (
         lambda on: fft.convolve(samples.ravel(), taps, execution=on),
         lambda: np.convolve(samples.ravel(), taps),
+    ),
+    "matmul, ReLU": (
+        lambda on: matmul(samples, samples.T.copy(), epilog=MatmulEpilog.RELU, execution=on),
+        lambda: np.maximum(samples @ samples.T.copy(), 0),
     ),
     "permute": (lambda on: tensor.permute(samples, (1, 0), execution=on), lambda: samples.T.copy()),
 }

@@ -1,6 +1,6 @@
 """Gnomon: planned, checked math on the CPU and the GPU, on arrays of NumPy, CuPy, PyTorch and JAX."""
 
-from . import _core, _runtime, fft, tensor
+from . import _core, _runtime, fft, linalg, tensor
 from ._core import (
     DeviceError,
     LibraryError,
@@ -29,6 +29,7 @@ __all__ = [
     "fft",
     "gpu_count",
     "kernel_cache_status",
+    "linalg",
     "plan_cache_status",
     "set_plan_cache_limit",
     "show_config",

@@ -41,6 +41,9 @@ class Placement:
     def __init__(self, device: int | None, threads: int, blocking: bool, allocator: object, /) -> None: ...
     def staged(self, spec: Spec, /) -> Spec: ...
 
+class Held:
+    array: Any
+
 def inspect(operation: str, name: str, array: object, /) -> tuple[Package, Spec]: ...
 def interchangeable(a: Spec, b: Spec, /) -> bool: ...
 def hold(operation: str, name: str, array: object, placement: Placement, stream: object, /) -> object: ...
@@ -102,3 +105,33 @@ def convolve(
 ) -> Any: ...
 def next_fast_length(length: int) -> int: ...
 def permute(x: object, axes: _Dims, placement: Placement, stream: object, out: object, /) -> Any: ...
+
+class MatmulRequest:
+    def __init__(
+        self,
+        bias: int,
+        activation: int,
+        keep_auxiliary: bool,
+        bias_gradient: int,
+        amax: bool,
+        result_dtype: str,
+        rounding: int,
+        conjugate_a: bool,
+        conjugate_b: bool,
+        /,
+    ) -> None: ...
+
+def plan_matmul(
+    given: tuple[Any, ...], request: MatmulRequest, placement: Placement, stream: object, in_place: bool, /
+) -> Plan: ...
+def matmul(
+    given: tuple[Any, ...],
+    alpha: complex,
+    beta: complex | None,
+    request: MatmulRequest,
+    plan: Plan | None,
+    placement: Placement,
+    stream: object,
+    out: object,
+    /,
+) -> list[Any]: ...

@@ -101,35 +101,37 @@ Array Call::lasting(Device device, const Spec& spec) const {
   return array;
 }
 
-void Call::require_writable(const char* name, const Imported& operand) const {
+void Call::require_writable(const char* name, nb::handle given, const Imported& operand) const {
   if (!nb::cast<bool>(package_->adapter.attr("mutable"))) {
     fail<TypeError>("{}: {} cannot be written: arrays of {} are immutable", operation_, name, package_->name);
   }
-  const nb::object obstacle = package_->adapter.attr("why_unwritable")(out_);
+  const nb::object obstacle = package_->adapter.attr("why_unwritable")(given);
   if (!obstacle.is_none())
     fail<ValueError>("{}: {} cannot be written: {}", operation_, name, nb::cast<std::string>(obstacle));
   if (!operand.writable) fail<ValueError>("{}: {} is read-only", operation_, name);
   gnomon::require_writable(operation_, name, operand.view.spec());
 }
 
+ConstView Call::constant(float value) { return copies_.emplace_back(copy_to(context_, view(&value, {}))); }
+
 View Call::output(nb::handle out) {
-  out_ = out;
-  result_ = import("out", out);
-  require_writable("out", result_);
-  written_ = result_.view;
-  if (memory_ != context_.device())
-    written_ = copies_.emplace_back(empty(context_, placement_.staged(written_.spec())));
-  return written_;
+  const Held* held = nb::isinstance<Held>(out) ? nb::inst_ptr<Held>(out) : nullptr;
+  if (held != nullptr) out = held->array;
+  Result& result = results_.emplace_back(Result{out, import("out", out), {}});
+  require_writable("out", out, result.operand);
+  if (held != nullptr) return result.written = held->copy;
+  if (memory_ == context_.device()) return result.written = result.operand.view;
+  return result.written = copies_.emplace_back(empty(context_, placement_.staged(result.operand.view.spec())));
 }
 
 View Call::output_in_place() {
-  out_ = inputs_.front().given;
-  result_ = inputs_.front().operand;
-  require_writable("the operand", result_);
-  return written_ = inputs_.front().used;
+  const Input& input = inputs_.front();
+  require_writable("the operand", input.given, input.operand);
+  return results_.emplace_back(Result{input.given, input.operand, input.used}).written;
 }
 
 View Call::output(const Spec& spec) {
+  Result& result = results_.emplace_back();
   if (package_->allocates) {
     const Imported& like = inputs_.front().operand;
     const nb::object stream = given_stream_.is_none() ? nb::none() : nb::cast(handle_of(stream_));
@@ -137,33 +139,46 @@ View Call::output(const Spec& spec) {
                        spec.shape == like.view.shape() && spec.strides == like.view.strides();
     nb::object array = alike ? package_->empty_like(like.array)
                              : package_->empty(like.array, spec.shape, spec.strides, name_of(spec.dtype), stream);
-    result_ = import_result(*package_, std::move(array), spec.dtype, stream_);
+    result.operand = import_result(*package_, std::move(array), spec.dtype, stream_);
   } else {
-    const Array array = lasting(memory_, spec);
-    result_ = {.array = nb::cast(array), .export_lock = {}, .view = array};
+    const Array array = lasting(memory_, Spec::contiguous(spec.dtype, spec.shape));
+    result.operand = {.array = nb::cast(array), .export_lock = {}, .view = array};
   }
-  return written_ = memory_ == context_.device() ? result_.view : copies_.emplace_back(empty(context_, spec));
+  const bool direct = memory_ == context_.device() && (package_->allocates || spec.is_contiguous());
+  return result.written = direct ? result.operand.view : copies_.emplace_back(empty(context_, spec));
 }
 
 void Call::bring_home() const {
-  const bool crosses = memory_ != context_.device();
-  if (crosses) copy(transfers_, written_, result_.view);
-  if (crosses || placement_.blocking || !package_->allocates) transfers_.synchronize();
+  for (const Result& result : results_) {
+    if (result.written.data() != result.operand.view.data()) copy(transfers_, result.written, result.operand.view);
+  }
+  if (memory_ != context_.device() || placement_.blocking || !package_->allocates) transfers_.synchronize();
 }
 
-nb::object Call::finish() {
+void Call::finish() {
   // Where the package itself would work on the default stream, the operands are as safe as in its own operations.
   const bool elsewhere = stream_ != nullptr || !given_stream_.is_none();
   if (elsewhere && memory_.is_cuda() && context_.device().is_cuda() && package_->allocates && !placement_.blocking) {
     nb::list arrays;
     for (const Input& input : inputs_) arrays.append(input.operand.array);
-    if (out_.is_valid()) arrays.append(result_.array);
+    if (results_.front().given.is_valid()) arrays.append(results_.front().operand.array);
     package_->adapter.attr("keep_alive")(arrays, handle_of(stream_));
   }
-  if (!out_.is_valid())
-    return package_->allocates ? result_.array : package_->adapter.attr("adopt")(inputs_.front().given, result_.array);
-  package_->adapter.attr("note_written")(out_, result_.array);
-  return nb::borrow(out_);
+  for (Result& result : results_) {
+    nb::object& array = result.operand.array;
+    if (result.given.is_valid()) {
+      package_->adapter.attr("note_written")(result.given, array);
+      array = nb::borrow(result.given);
+    } else if (!package_->allocates) {
+      array = package_->adapter.attr("adopt")(inputs_.front().given, array);
+    }
+  }
+}
+
+nb::list Call::results() const {
+  nb::list arrays;
+  for (const Result& result : results_) arrays.append(result.operand.array);
+  return arrays;
 }
 
 }  // namespace gnomon::python

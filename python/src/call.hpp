@@ -39,16 +39,18 @@ class Call {
 
   /// An array or a Held, as a view on the context's device.
   ConstView input(const char* name, nb::handle array);
-  /// Where to write the result that goes to the caller's `out`.
+  /// One float32 on the context's device.
+  ConstView constant(float value);
+  /// Where to write the result that goes to the caller's `out`, which may be a Held input.
   View output(nb::handle out);
-  /// Where to write a new array of the inputs' package.
+  /// Where to write a new array of the inputs' package. A call may have several.
   View output(const Spec& spec);
   /// Makes the first input the output.
   View output_in_place();
   /// The array itself if it lives where the work runs, and otherwise a Held.
   nb::object hold(const char* name, nb::handle array);
 
-  /// Calls `work` without the GIL, and returns the result.
+  /// Calls `work` without the GIL, and returns the first result.
   template <class Work>
   nb::object run(const Work& work) {
     {
@@ -56,8 +58,11 @@ class Call {
       work();
       bring_home();
     }
-    return finish();
+    finish();
+    return results_.front().operand.array;
   }
+  /// All of them, after run.
+  [[nodiscard]] nb::list results() const;
 
   // These two are known from the first input on.
   [[nodiscard]] const Context& context() const { return context_; }
@@ -66,11 +71,11 @@ class Call {
  private:
   Imported import(const char* name, nb::handle array);
   void settle(Device memory);
-  void require_writable(const char* name, const Imported& operand) const;
+  void require_writable(const char* name, nb::handle given, const Imported& operand) const;
   /// An array that may outlive the call and its stream.
   [[nodiscard]] Array lasting(Device device, const Spec& spec) const;
   void bring_home() const;
-  nb::object finish();
+  void finish();
 
   const char* operation_;
   const Placement& placement_;
@@ -89,10 +94,13 @@ class Call {
   };
   std::vector<Input> inputs_;
   std::vector<Array> copies_;
-  /// The caller's array that receives the result, if there is one.
-  nb::handle out_;
-  Imported result_;
-  View written_;
+  struct Result {
+    /// The caller's array that receives it, if there is one.
+    nb::handle given;
+    Imported operand;
+    View written;
+  };
+  std::vector<Result> results_;
 };
 
 }  // namespace gnomon::python

@@ -47,5 +47,6 @@ NB_MODULE(_core, module) {
   bind_operands(module);
   bind_fft(module);
   bind_filter(module);
+  bind_matmul(module);
   bind_tensor(module);
 }

@@ -37,7 +37,7 @@ Work declare(ScheduleBuilder& builder, const Problem& problem) {
   if (work.has(Role::c)) {
     const Spec& d = work[Role::d].spec;
     // Any other c is copied over d before the product, which must not be onto itself.
-    if (work[Role::c].spec.alignment >= d.alignment && !work[Role::c].spec.conjugate)
+    if (may_add_in_place(d) && work[Role::c].spec.alignment >= d.alignment && !work[Role::c].spec.conjugate)
       builder.allow_as_output(work[Role::c]);
     work.regions[Role::c]->spec = broadcast_spec(operation, "c", work[Role::c].spec, d.shape);
   }

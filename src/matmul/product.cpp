@@ -52,7 +52,7 @@ bool needs_whole_batches(const Work& work) {
          layout::step_count(batch) / std::ranges::max(batch, {}, &layout::Loop::extent).extent > most_calls;
 }
 
-/// Puts c where d is, unless beta is zero or it is there already.
+/// Puts c in d's layout, unless beta is zero.
 void add_copy_of_c(ScheduleBuilder& builder, const Region& c, const Region& d) {
   builder.add({.description = text("unless beta is zero, repack c: {} to {}", c.spec, d.spec),
                .run = [copy = layout::plan_copy({c.spec, d.spec}), from = c.place, to = d.place](const Frame& frame) {
@@ -82,8 +82,10 @@ bool add_in_one_call(ScheduleBuilder& builder, const Work& given) {
       if (c.dtype != d.spec.dtype || c.conjugate || c.alignment < d.spec.alignment || !same_layout(c, d.spec)) {
         // Rounding c before beta and its scale are applied would change the result.
         if (c.dtype != d.spec.dtype && promoted(c.dtype, d.spec.dtype) != d.spec.dtype) return false;
-        add_copy_of_c(builder, work[Role::c], d);
-        work.regions[Role::c] = d;
+        const Region copy =
+            may_add_in_place(d.spec) ? d : Region{d.spec, builder.workspace().reserve(byte_range(d.spec).size())};
+        add_copy_of_c(builder, work[Role::c], copy);
+        work.regions[Role::c] = copy;
       }
     }
     std::optional<Step> step = (builder.device().is_cpu() ? build_with_cblas : build_with_cublaslt)(work, builder);

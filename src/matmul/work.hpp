@@ -45,6 +45,9 @@ struct BlasLayout {
 /// Of the last two axes. A vector can be read either way, and `prefer_transposed` says which.
 std::optional<BlasLayout> blas_layout(const Spec& matrices, bool prefer_transposed = false);
 
+/// False for a half type on a GPU: given c and d in one place, cuBLASLt rounds the product before it adds c.
+inline bool may_add_in_place(const Spec& d) { return d.device.is_cpu() || size_of(d.dtype) != 2; }
+
 /// With the last two axes swapped.
 Region transposed(Region matrices);
 

@@ -1,3 +1,4 @@
+import importlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,6 +27,13 @@ _OWN_TYPES = (
 _NAMES: dict[np.dtype[Any], str] = {np.dtype(name): name for name in _OWN_TYPES}
 
 
+def _foreign(name: str) -> Any:
+    try:
+        return getattr(importlib.import_module("ml_dtypes"), name)
+    except (ImportError, AttributeError):
+        raise TypeError(f"the result is {name}, for which NumPy needs ml_dtypes to have a type") from None
+
+
 class NumPy(Package):
     has_buffers = True
     allocates = True
@@ -52,7 +60,7 @@ class NumPy(Package):
         return "its elements overlap" if repeats and given.size and given.flags.writeable else None
 
     def empty(self, like: Array, shape: Sequence[int], strides: Sequence[int], dtype: str, stream: int | None) -> Array:
-        element = np.dtype(dtype)
+        element = np.dtype(dtype if dtype in _OWN_TYPES else _foreign(dtype))
         if len(shape) < 2 or 0 in shape:
             return np.empty(shape, element)
         return np.ndarray(shape, element, strides=[stride * element.itemsize for stride in strides])
