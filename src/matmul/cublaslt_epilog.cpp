@@ -27,7 +27,7 @@ std::optional<std::uint32_t> epilog_code(const Work& work) {
   return (uses_mask(work.activation) ? relu : gelu) | (has_bias ? CUBLASLT_EPILOGUE_BIAS : 0);
 }
 
-/// cuBLASLt ignores a scale, in silence, unless its matrix is FP8.
+/// cuBLASLt defines a scale only for a matrix of FP8.
 bool honours_scales(const Work& work) {
   const auto honours = [&](Role extra, Role matrix) { return !work.has(extra) || is_narrow(work[matrix].spec.dtype); };
   return honours(Role::a_scale, Role::a) && honours(Role::b_scale, Role::b) && honours(Role::c_scale, Role::c) &&
@@ -84,7 +84,7 @@ cudaDataType data_type(Dtype dtype) {
 std::optional<std::vector<Pointer>> describe_epilog(const Work& work, std::int64_t batch_axis,
                                                     cublasLtMatmulDescOpaque_t& description) {
   const std::optional<std::uint32_t> code = epilog_code(work);
-  // Its GELU is only as accurate as a half type needs.
+  // It promises no accuracy for its GELU, so that is trusted only as far as a half type needs.
   const bool coarse = size_of(work[Role::d].spec.dtype) <= 2 || work.rounding != Rounding::none;
   const bool has_gelu = work.activation != Activation::none && !uses_mask(work.activation);
   if (!code || !honours_scales(work) || (has_gelu && !coarse)) return std::nullopt;

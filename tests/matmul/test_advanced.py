@@ -82,6 +82,12 @@ def test_qualifiers_conjugate(device):
     assert_equal_to_rounding(matmul(on(device, z), on(device, z), alpha=1j, qualifiers=qualifiers), 1j * z @ z.conj())
 
 
+def test_a_lazy_conjugate_is_used():
+    z = random_array((4, 4), "complex128")
+    tensor = pytest.importorskip("torch").from_numpy(z).conj()
+    assert_equal_to_rounding(matmul(tensor, tensor.T, tensor, beta=1), z.conj() @ z.conj().T + z.conj())
+
+
 def test_an_object_accumulates_in_place_and_is_reset(device):
     c = C.copy()
     with Matmul(A, B, c, beta=1, options={"inplace": True}, execution=device) as product:

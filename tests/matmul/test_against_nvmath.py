@@ -38,6 +38,6 @@ def test_every_epilog(epilog, dtype, batch):
         defined = (signs.int() << torch.arange(8, device="cuda")).sum(-1).mT.to(torch.uint8)
         for outputs in (result, expected):
             outputs[1]["relu_aux"] &= defined
-    # cuBLASLt's GELU is good to about three digits, in float32 too, and a bias gradient sums n of them.
+    # cuBLASLt promises no accuracy for its GELU, and a bias gradient sums n of them.
     tolerance = max(torch.finfo(a.dtype).eps, 1e-3) if "GELU" in epilog else 0
     torch.testing.assert_close(result, expected, rtol=tolerance, atol=tolerance * (n**0.5 if "BGRAD" in epilog else 1))
