@@ -75,19 +75,17 @@ bool may_overlap_itself(const Spec& spec) {
 }
 
 bool may_overlap(const ConstView& a, const ConstView& b) {
-  if (a.device() != b.device()) return false;
-  const ByteRange first = byte_range(a.spec());
-  const ByteRange second = byte_range(b.spec());
-  const auto gap = reinterpret_cast<std::intptr_t>(b.data()) - reinterpret_cast<std::intptr_t>(a.data());
-  return first.size() > 0 && second.size() > 0 && first.begin < gap + second.end && gap + second.begin < first.end;
+  return a.device() == b.device() && ranges_meet(a.data(), byte_range(a.spec()), b.data(), byte_range(b.spec()));
 }
 
 bool same_layout(const Spec& a, const Spec& b) {
-  if (a.shape != b.shape) return false;
+  if (a.rank() != b.rank()) return false;
+  bool same_strides = true;
   for (int axis = 0; axis < a.rank(); ++axis) {
-    if (a.shape[axis] != 1 && a.strides[axis] != b.strides[axis]) return a.size() == 0;
+    if (a.shape[axis] != b.shape[axis]) return false;
+    same_strides = same_strides && (a.shape[axis] == 1 || a.strides[axis] == b.strides[axis]);
   }
-  return true;
+  return same_strides || a.size() == 0;
 }
 
 bool same_elements(const ConstView& a, const ConstView& b) {

@@ -36,6 +36,12 @@ struct ByteRange {
 };
 ByteRange byte_range(const Spec& spec);
 
+/// For two ranges in one device's memory, each counted from an address.
+inline bool ranges_meet(const void* a, ByteRange first, const void* b, ByteRange second) {
+  const auto gap = reinterpret_cast<std::intptr_t>(b) - reinterpret_cast<std::intptr_t>(a);
+  return first.size() > 0 && second.size() > 0 && first.begin < gap + second.end && gap + second.begin < first.end;
+}
+
 /// True unless the strides show that no two elements share an address.
 bool may_overlap_itself(const Spec& spec);
 

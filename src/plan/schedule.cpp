@@ -1,5 +1,6 @@
 #include "plan/schedule.hpp"
 
+#include <forward_list>
 #include <optional>
 
 #include "core/cache.hpp"
@@ -72,7 +73,9 @@ bool Schedule::is_overwritten(std::span<const ConstView* const> views, std::size
   bool overwritten = false;
   for (std::size_t later = index + 1; later < views.size(); ++later) {
     const bool is_last = later + 1 == views.size();
-    if ((!is_last && !operands[later].is_output) || !may_overlap(*views[index], *views[later])) continue;
+    if (!is_last && !operands[later].is_output) continue;
+    if (!ranges_meet(views[index]->data(), operands[index].range, views[later]->data(), operands[later].range))
+      continue;
     if (operands[index].is_output)
       fail<ValueError>("{}: {} overlaps {}", operation, operands[index].name, operands[later].name);
     overwritten =
@@ -84,11 +87,11 @@ bool Schedule::is_overwritten(std::span<const ConstView* const> views, std::size
 namespace {
 
 /// A copy of all the memory that an input spans, so that its offsets and alignment stay as planned.
-std::byte* set_aside(const Context& context, const ConstView& input, std::optional<Buffer>& storage) {
+std::byte* set_aside(const Context& context, const ConstView& input, std::forward_list<Buffer>& storage) {
   const ByteRange range = byte_range(input.spec());
   const auto* lowest = static_cast<const std::uint8_t*>(input.data()) + range.begin;
   const std::size_t lead = reinterpret_cast<std::uintptr_t>(lowest) % max_alignment;
-  std::byte* start = storage.emplace(context, lead + range.size()).data() + lead;
+  std::byte* start = storage.emplace_front(context, lead + range.size()).data() + lead;
   const Dims shape{static_cast<std::int64_t>(range.size())};
   copy(context, view(lowest, shape, context.device()),
        view(reinterpret_cast<std::uint8_t*>(start), shape, context.device()));
@@ -120,9 +123,9 @@ void Schedule::execute(const Context& context, std::span<const ConstView* const>
     frame.buffers[Place::workspace] = pooled.emplace(context, workspace_bytes).data();
   }
 
-  std::array<std::optional<Buffer>, max_operands> copies;
+  std::forward_list<Buffer> copies;
   for (std::size_t i = 0; i < views.size(); ++i) {
-    frame.buffers[i] = is_overwritten(views, i) ? set_aside(context, *views[i], copies[i])
+    frame.buffers[i] = is_overwritten(views, i) ? set_aside(context, *views[i], copies)
                                                 : static_cast<std::byte*>(const_cast<void*>(views[i]->data()));
   }
   for (const Step& step : steps) step.run(frame);

@@ -8,6 +8,8 @@
 #include <span>
 #include <vector>
 
+#include "core/geometry.hpp"
+
 namespace gnomon {
 
 inline constexpr std::size_t max_operands = 13;
@@ -55,6 +57,8 @@ struct Operand {
   bool may_be_output = false;
   /// The last operand is an output whatever this says.
   bool is_output = false;
+  /// Worked out once, since every execution has this layout.
+  ByteRange range = byte_range(spec);
 };
 
 class Schedule : public std::enable_shared_from_this<Schedule> {
