@@ -1,5 +1,6 @@
 """What every stateful object does with its operands: hold, reset, release and free them."""
 
+import functools
 import logging
 import time
 from collections.abc import Callable, Mapping
@@ -8,6 +9,9 @@ from typing import Any, ClassVar, Self
 from . import _core
 from ._arguments import Array
 from ._execution import CommonOptions, Execution, placement
+
+# A function goes through its class, which logs, only when the root logger would show it.
+root_logs = functools.partial(logging.getLogger().isEnabledFor, logging.INFO)
 
 
 class Stateful:

@@ -8,11 +8,10 @@ from typing import Any, Literal
 from .. import _core
 from .._arguments import Array, Integers, as_dataclass, optional_integers, position_in
 from .._execution import Execution, check_blocking, placement
-from .._stateful import Stateful
+from .._stateful import Stateful, root_logs
 from ._options import InvalidFFTState
 
 Mode = Literal["full", "same", "valid"]
-_root_logs = logging.getLogger().isEnabledFor
 
 
 @dataclass(kw_only=True)
@@ -166,7 +165,7 @@ def spectral_filter(
     `h` is real or complex and broadcasts to the spectrum's shape. The result has the shape of `x`, and `out` may be
     `x`. The other arguments are those of `fft`.
     """
-    if options is not None or _root_logs(logging.INFO):
+    if options is not None or root_logs():
         return SpectralFilter(x, h, axes=axes, options=options, execution=execution, stream=stream)._once(stream, out)
     return _core.spectral_filter(x, h, _filter_request(axes, None), None, placement(execution), stream, out)
 
@@ -186,7 +185,7 @@ def convolve(
 
     The operands have the same number of axes, and broadcast along those that are not convolved.
     """
-    if options is not None or _root_logs(logging.INFO):
+    if options is not None or root_logs():
         return Convolution(x, kernel, mode=mode, axes=axes, options=options, execution=execution, stream=stream)._once(
             stream, out
         )

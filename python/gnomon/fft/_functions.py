@@ -2,19 +2,18 @@
 
 import dataclasses
 import functools
-import logging
 from typing import Any, Literal
 
 from .. import _core
 from .._arguments import Array, Integers, as_dataclass
 from .._execution import WITH_OPERANDS, Execution, placement
 from .._runtime import on_clearing_plans
+from .._stateful import root_logs
 from ._hooks import Hook
 from ._options import Direction, FFTDirection, FFTOptions, Norm, Options, request_for
 from ._transform import FFT
 
 _DEFAULTS = FFTOptions()
-_root_logs = logging.getLogger().isEnabledFor
 
 
 @functools.lru_cache(maxsize=256, typed=True)
@@ -41,7 +40,7 @@ def _transform(
     out: Array,
 ) -> Array:
     no_extras = s is None and options is None and execution is None and prolog is None and epilog is None
-    if no_extras and (axes is None or (type(axes) in (tuple, list) and axes)) and not _root_logs(logging.INFO):
+    if no_extras and (axes is None or (type(axes) in (tuple, list) and axes)) and not root_logs():
         plain = _plain_request(kind, direction, norm, *(axes or ()))  # type: ignore[misc]
         return _core.transform(operand, plain, None, WITH_OPERANDS, stream, out)
 
@@ -49,7 +48,7 @@ def _transform(
     if kind != "C2C" and chosen.fft_type not in (None, kind):
         raise ValueError(f"options.fft_type is {chosen.fft_type!r}, but this function is {kind}")
     kind = chosen.fft_type or kind
-    if chosen.logger is not None or _root_logs(logging.INFO):
+    if chosen.logger is not None or root_logs():
         chosen = dataclasses.replace(chosen, fft_type=kind)
         with FFT(operand, axes=axes, s=s, norm=norm, options=chosen, execution=execution, stream=stream) as logged:
             logged.plan(prolog=prolog, epilog=epilog, direction=direction)

@@ -1,19 +1,18 @@
 """A product in one call. Plans are cached, so repeating a call costs little."""
 
 import functools
-import logging
 from collections.abc import Mapping
 from typing import Any
 
 from ... import _core
 from ..._arguments import Array, as_dataclass
 from ..._execution import Execution, placement
+from ..._stateful import root_logs
 from ._call import coefficients, in_native_order, returned
 from ._epilog import MatmulEpilog, meaning_of
 from ._matmul import Matmul
 from ._options import MatmulOptions, Options, Scales, execution_for, request_for, scales_by_name
 
-_root_logs = logging.getLogger().isEnabledFor
 _NOTHING_ELSE = (None,) * 7
 
 
@@ -55,7 +54,7 @@ def matmul(
         stream: The operands' package's stream, or an address. By default that package's current stream.
         out: An array of the result's shape to write and return. Its dtype is the result's.
     """
-    logs = _root_logs(logging.INFO)
+    logs = root_logs()
     bare = c is None and alpha is None and beta is None and epilog is None and epilog_inputs is None
     if (
         bare
