@@ -9,6 +9,8 @@ namespace {
 
 constexpr int rounds_for_all = 3;
 constexpr int rounds_head_to_head = 7;
+// Short turns rank close candidates by chance, so this many of the first go head to head.
+constexpr std::size_t finalists = 3;
 // A challenger must take at most this share of the time, in all of those rounds but one.
 constexpr double winning_share = 0.99;
 // A head-to-head turn is this long, since a short burst does not show what a GPU's power limit does to its clock.
@@ -83,10 +85,12 @@ std::vector<MatmulAlgorithm> MatmulPlan::autotune(const Context& context, const 
 
   const Stopwatch seconds_of(context, operands, *this, options.iterations);
   std::vector<std::size_t> order = fastest_first(plans, seconds_of);
-  if (order[0] != 0 && !beats(plans[order[0]], plans[0], seconds_of)) {
-    const auto holder = std::ranges::find(order, 0);
-    std::rotate(order.begin(), holder, holder + 1);
+  std::size_t holder = 0;
+  for (const std::size_t finalist : std::span(order).first(std::min(finalists, order.size()))) {
+    if (finalist != 0 && beats(plans[finalist], plans[holder], seconds_of)) holder = finalist;
   }
+  const auto winner = std::ranges::find(order, holder);
+  std::rotate(order.begin(), winner, winner + 1);
   std::vector<MatmulAlgorithm> ranked;
   ranked.reserve(order.size());
   for (const std::size_t i : order) ranked.push_back(plans[i].algorithm());
