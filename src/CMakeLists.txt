@@ -1,11 +1,14 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER sources EXCLUDE REGEX "^cli/")
 set(needs_cuda_headers
-  cuda/allocator.cpp cuda/compiler.cpp cuda/device.cpp cuda/driver.cpp cuda/kernel.cpp cuda/toolkit.cpp fft/cufft.cpp fft/cufft_library.cpp fft/cufft_plan.cpp
+  cuda/allocator.cpp cuda/compiler.cpp cuda/device.cpp cuda/driver.cpp cuda/handle_pool.cpp cuda/host_flag.cpp cuda/kernel.cpp
+  cuda/toolkit.cpp
+  blas/cublas_library.cpp blas/cublaslt_library.cpp
+  fft/cufft.cpp fft/cufft_library.cpp fft/cufft_plan.cpp
   matmul/cublas.cpp matmul/cublaslt.cpp matmul/cublaslt_algorithm.cpp matmul/cublaslt_choice.cpp matmul/cublaslt_epilog.cpp
-  matmul/cublaslt_library.cpp
-  matmul/cusparselt.cpp matmul/cusparselt_plan.cpp)
-set(stands_in_for_cuda cuda/absent.cpp fft/cufft_absent.cpp matmul/gpu_absent.cpp)
+  matmul/cusparselt.cpp matmul/cusparselt_plan.cpp
+  dense/cublas.cpp dense/cusolver.cpp dense/cusolver_library.cpp dense/cusolver_spectral.cpp)
+set(stands_in_for_cuda cuda/absent.cpp fft/cufft_absent.cpp matmul/gpu_absent.cpp dense/gpu_absent.cpp)
 if(GNOMON_HAS_CUDA)
   list(REMOVE_ITEM sources ${stands_in_for_cuda})
   include(${PROJECT_SOURCE_DIR}/cmake/CublasLtNames.cmake)
@@ -32,7 +35,7 @@ target_include_directories(gnomon_objects PUBLIC ${PROJECT_SOURCE_DIR}/include $
 target_include_directories(gnomon_objects SYSTEM PUBLIC
   $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>
   $<$<BOOL:${GNOMON_HAS_CUDA}>:${GNOMON_CUDA_INCLUDE_DIR}>)
-target_compile_options(gnomon_objects PRIVATE -ffp-contract=fast)
+target_compile_options(gnomon_objects PRIVATE -ffp-contract=fast -fno-math-errno)
 target_link_libraries(gnomon_objects PUBLIC gnomon_settings Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(runtime/runtime.cpp PROPERTIES COMPILE_DEFINITIONS GNOMON_VERSION="${PROJECT_VERSION}")
 

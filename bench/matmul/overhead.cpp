@@ -5,8 +5,8 @@
 #include <iostream>
 #include <random>
 
+#include "blas/cblas_library.hpp"
 #include "core/format.hpp"
-#include "matmul/cblas_library.hpp"
 
 namespace gnomon::linalg {
 namespace {

@@ -23,6 +23,12 @@ class GNOMON_API TypeError : public Error {
   using Error::Error;
 };
 
+/// A matrix is singular, not positive definite or not finite, or an iteration on it did not converge.
+class GNOMON_API NumericalError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A library that the work needs is missing or unsupported, or reported a failure.
 class GNOMON_API LibraryError : public Error {
  public:

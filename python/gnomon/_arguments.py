@@ -1,7 +1,8 @@
 """Turns the forms that Python callers may use into the one that the extension takes."""
 
+import contextlib
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, SupportsIndex, TypeVar
 
 T = TypeVar("T")
@@ -41,3 +42,18 @@ def as_dataclass(cls: type[T], name: str, given: T | Mapping[str, Any] | None) -
     if given is None or isinstance(given, Mapping):
         return cls(**(given or {}))
     raise TypeError(f"{name} is a {type(given).__name__}; expected a {cls.__name__} or a dict")
+
+
+def is_list(given: object) -> bool:
+    return isinstance(given, list | tuple)
+
+
+@contextlib.contextmanager
+def naming_item(index: int, noun: str = "item", *, in_list: bool = True) -> Iterator[None]:
+    """Adds to an error's message which item of a list it is about."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        if in_list and len(error.args) == 1:
+            error.args = (f"{error.args[0]} (in {noun} {index})",)
+        raise

@@ -1,5 +1,6 @@
 """Where an operation runs."""
 
+import functools
 import logging
 import operator
 from collections.abc import Mapping
@@ -41,9 +42,12 @@ Execution = ExecutionCPU | ExecutionCUDA | str | Mapping[str, Any] | None
 class CommonOptions(Protocol):
     """The fields that every operation's options have."""
 
-    logger: logging.Logger | None
-    blocking: Literal[True, "auto"]
-    allocator: Any
+    @property
+    def logger(self) -> logging.Logger | None: ...
+    @property
+    def blocking(self) -> Literal[True, "auto"]: ...
+    @property
+    def allocator(self) -> Any: ...
 
 
 def check_blocking(blocking: object) -> None:
@@ -59,6 +63,14 @@ def _resolved(execution: Execution) -> ExecutionCPU | ExecutionCUDA | None:
     name = fields.pop("name", None)
     on_gpu = position_in(("cpu", "cuda"), "the name of the execution", name.lower() if isinstance(name, str) else name)
     return ExecutionCUDA(**fields) if on_gpu else ExecutionCPU(**fields)
+
+
+_has_gpu = functools.cache(_core.gpu_count)
+
+
+def on_gpu_by_default(execution: Execution, device_id: int | None = 0) -> Execution:
+    """Where nvmath-python sends operands on the host to a GPU, so do we if there is one."""
+    return ExecutionCUDA(device_id=device_id) if execution is None and _has_gpu() else execution
 
 
 def placement(execution: Execution, options: CommonOptions | None = None) -> _core.Placement:

@@ -82,13 +82,16 @@ class Stateful:
             name: _core.hold(self._operation, name, array, self._placement, stream) for name, array in operands.items()
         }
 
+    def _is_interchangeable(self, new: _core.Spec, old: _core.Spec) -> bool:
+        return _core.interchangeable(new, old)
+
     def _require_interchangeable(self, given: Mapping[str, Array], *, checked: bool = True) -> None:
         if not given or (not self._held and given.keys() != self._specs.keys()):
             needed = "at least one operand" if self._held else "every operand, as they were released"
             raise ValueError(f"{type(self).__name__}: a reset needs {needed}")
         for name, array in given.items() if checked else ():
             new, old = self._inspect(name, array), self._specs[name]
-            if not _core.interchangeable(new, old):
+            if not self._is_interchangeable(new, old):
                 raise ValueError(f"{self._operation}: the new {name} is {new}; expected {old}")
 
     def _reset(self, operands: Mapping[str, Array], stream: Any, *, checked: bool) -> None:
@@ -111,7 +114,7 @@ class Stateful:
             self.logger.info("%s: the %s took %.3f ms", self._operation, phase, 1e3 * (time.perf_counter() - start))
         return result
 
-    def _planned(self, make: Callable[[], _core.Plan]) -> Any:
+    def _planned(self, make: Callable[[], _core.Plan | _core.DensePlan]) -> Any:
         plan = self._timed("planning", make, blocks=True)
         if self.logger.isEnabledFor(logging.INFO):
             self.logger.info("%s", plan.describe().rstrip())

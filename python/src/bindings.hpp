@@ -12,6 +12,8 @@ void bind_filter(nb::module_& module);
 void bind_matmul_factors(nb::module_& module);
 void bind_matmul_request(nb::module_& module);
 void bind_matmul(nb::module_& module);
+void bind_dense_tasks(nb::module_& module);
+void bind_dense(nb::module_& module);
 void bind_tensor(nb::module_& module);
 
 }  // namespace gnomon::python

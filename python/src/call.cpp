@@ -159,6 +159,19 @@ View Call::output(const Spec& spec) {
   return result.written = direct ? result.operand.view : copies_.emplace_back(empty(context_, spec));
 }
 
+View Call::kept_output(const Spec& spec) {
+  if (package_->allocates && memory_ == context_.device()) return output(spec);
+  // Such a call waits for its work, so the array needs no care for streams.
+  const Array array = lasting(context_.device(), spec);
+  return results_
+      .emplace_back(Result{{}, {.array = nb::cast(Held{nb::none(), array}), .export_lock = {}, .view = array}, array})
+      .written;
+}
+
+ConstView Call::kept_input(const char* name, nb::handle kept) {
+  return nb::isinstance<Held>(kept) ? nb::inst_ptr<Held>(kept)->copy : input(name, kept);
+}
+
 void Call::bring_home() const {
   for (const Result& result : results_) {
     if (result.written.data() != result.operand.view.data()) copy(transfers_, result.written, result.operand.view);
@@ -180,7 +193,7 @@ void Call::finish() {
     if (result.given.is_valid()) {
       if (!is_its_own_buffer(result.given, result.operand)) package_->adapter.attr("note_written")(result.given, array);
       array = nb::borrow(result.given);
-    } else if (!package_->allocates) {
+    } else if (!package_->allocates && !nb::isinstance<Held>(array)) {
       array = package_->adapter.attr("adopt")(inputs_.front().given, array);
     }
   }

@@ -46,6 +46,9 @@ class Call {
   View output(nb::handle out, const char* name = "out");
   /// Where to write a new array of the inputs' package. A call may have several.
   View output(const Spec& spec);
+  /// The same for a result that only later calls read, which stays where the work runs. They give it to `kept_input`.
+  View kept_output(const Spec& spec);
+  ConstView kept_input(const char* name, nb::handle kept);
   /// Makes the first input the output.
   View output_in_place();
   /// The array itself if it lives where the work runs, and otherwise a Held.

@@ -70,12 +70,12 @@ void set_narrow_defaults(const MatmulOperands& operands, const View* out, linalg
     return factor.structure.kind == linalg::Structure::Kind::two_four ? factor.structure.compression.dtype
                                                                       : factor.array.dtype();
   };
-  if (!linalg::is_narrow(dtype(operands.a)) || !linalg::is_narrow(dtype(operands.b))) return;
+  if (!is_narrow(dtype(operands.a)) || !is_narrow(dtype(operands.b))) return;
   const Dtype result = options.result_dtype.value_or(out != nullptr ? out->dtype()
                                                      : operands.c   ? operands.c->dtype()
                                                                     : dtype(operands.a));
   options.result_dtype = result;
-  if (linalg::is_narrow(result) && options.keep_auxiliary && options.activation == linalg::Activation::gelu &&
+  if (is_narrow(result) && options.keep_auxiliary && options.activation == linalg::Activation::gelu &&
       !options.auxiliary_dtype)
     options.auxiliary_dtype = operands.c && size_of(operands.c->dtype()) > 1 ? operands.c->dtype() : Dtype::float16;
 }

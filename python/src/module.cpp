@@ -27,6 +27,14 @@ void bind_errors(nb::module_& module) {
       "A library that the work needs is missing or unsupported, or reported a failure.";
   nb::exception<DeviceError>(module, "DeviceError", PyExc_RuntimeError).attr("__doc__") =
       "The GPU is absent or unusable, or its driver reported a failure.";
+  const nb::tuple bases =
+      nb::make_tuple(nb::module_::import_("numpy.linalg").attr("LinAlgError"), nb::handle(PyExc_RuntimeError));
+  const nb::handle numerical = PyErr_NewExceptionWithDoc(
+      "gnomon.linalg.LinAlgError",
+      "A matrix is singular, not positive definite or not finite, or an iteration on it did not converge.", bases.ptr(),
+      nullptr);
+  module.attr("LinAlgError") = numerical;
+  translate_to<NumericalError>(numerical.ptr());
   set_warning_handler([](std::string_view message) {
     if (!nb::is_alive()) return;
     const nb::gil_scoped_acquire held;
@@ -50,5 +58,7 @@ NB_MODULE(_core, module) {
   bind_matmul_factors(module);
   bind_matmul_request(module);
   bind_matmul(module);
+  bind_dense_tasks(module);
+  bind_dense(module);
   bind_tensor(module);
 }

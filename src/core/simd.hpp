@@ -52,6 +52,19 @@ void with_simd([[maybe_unused]] int bytes, const Body& body) {
   detail::with_16_bytes(body);
 }
 
+/// The same with at most 32 bytes, for a body that compares vectors: g++ compares those of 64 lane by lane unless the
+/// function that holds the comparison was itself declared for their instruction set.
+template <class Body>
+void with_simd_up_to_32(const Body& body) {
+#if defined(__x86_64__)
+  if (simd_bytes() >= 32) {
+    detail::with_32_bytes(body);
+    return;
+  }
+#endif
+  detail::with_16_bytes(body);
+}
+
 /// The same with the widest vectors.
 template <class Body>
 void with_simd(const Body& body) {

@@ -28,6 +28,8 @@ DeviceScope::DeviceScope(Device device) {
 DeviceScope::~DeviceScope() = default;
 SetupScope::SetupScope(Device device) : device_(device) {}
 SetupScope::~SetupScope() = default;
+HostFlag::HostFlag(Device /*device*/) { no_cuda(); }
+HostFlag::~HostFlag() = default;
 ProfilerRange::ProfilerRange(const char* /*name*/) {}
 ProfilerRange::~ProfilerRange() = default;
 

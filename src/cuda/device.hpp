@@ -49,6 +49,20 @@ class SideStream {
   Stream stream_ = nullptr;
 };
 
+/// A word of host memory, zero at first, that kernels may write: reading it costs no copy. Needs a DeviceScope.
+class HostFlag {
+ public:
+  explicit HostFlag(Device device);
+  HostFlag(const HostFlag&) = delete;
+  HostFlag& operator=(const HostFlag&) = delete;
+  ~HostFlag();
+
+  [[nodiscard]] int* address() const { return word_; }
+
+ private:
+  int* word_ = nullptr;
+};
+
 std::shared_ptr<Allocator> make_stream_ordered_allocator(Device device);
 
 // These act on the context's stream, and need a DeviceScope.

@@ -30,6 +30,7 @@ struct Driver {
   GNOMON_FUNCTION(cuThreadExchangeStreamCaptureMode);
   GNOMON_FUNCTION(cuMemAlloc);
   GNOMON_FUNCTION(cuMemFree);
+  GNOMON_FUNCTION(cuMemHostAlloc);
   GNOMON_FUNCTION(cuMemPoolCreate);
   GNOMON_FUNCTION(cuMemPoolSetAttribute);
   GNOMON_FUNCTION(cuMemPoolTrimTo);

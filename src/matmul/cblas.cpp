@@ -1,5 +1,5 @@
+#include "blas/cblas_library.hpp"
 #include "core/format.hpp"
-#include "matmul/cblas_library.hpp"
 #include "matmul/providers.hpp"
 
 namespace gnomon::linalg {
@@ -64,6 +64,10 @@ MemberCall cblas_routine(const Routine& routine) {
               static_cast<const T*>(routine.left ? b : a), routine.general_leading, beta, d, routine.d_leading);
         });
   };
+}
+
+LibraryStatus cblas_status() {
+  return status_of("CBLAS", [] { return cblas::interface().library; });
 }
 
 }  // namespace gnomon::linalg

@@ -4,7 +4,7 @@
 
 #include <gnomon/linalg/algorithm.hpp>
 
-#include "matmul/cublaslt_library.hpp"
+#include "blas/cublaslt_library.hpp"
 
 namespace gnomon::linalg {
 

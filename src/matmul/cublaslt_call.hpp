@@ -2,7 +2,7 @@
 
 // A product in cuBLASLt's terms.
 
-#include "matmul/cublaslt_library.hpp"
+#include "blas/cublaslt_library.hpp"
 #include "matmul/work.hpp"
 
 namespace gnomon::linalg {

@@ -1,6 +1,6 @@
+#include "blas/cublaslt_library.hpp"
 #include "core/format.hpp"
 #include "layout/loops.hpp"
-#include "matmul/cublaslt_library.hpp"
 #include "matmul/cusparselt_plan.hpp"
 #include "matmul/providers.hpp"
 

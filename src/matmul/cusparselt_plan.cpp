@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "blas/cublaslt_library.hpp"
 #include "core/memory.hpp"
-#include "matmul/cublaslt_library.hpp"
 #include "matmul/providers.hpp"
 
 namespace gnomon::linalg::cusparselt {

@@ -2,9 +2,9 @@
 
 #include <limits>
 
+#include "blas/cblas_library.hpp"
 #include "core/format.hpp"
 #include "layout/loops.hpp"
-#include "matmul/cblas_library.hpp"
 #include "matmul/providers.hpp"
 
 namespace gnomon::linalg {

@@ -4,10 +4,9 @@
 
 #include <gnomon/linalg/matmul.hpp>
 
-namespace gnomon::linalg {
+#include "core/promotion.hpp"
 
-/// FP8 and FP4.
-constexpr bool is_narrow(Dtype dtype) { return is_floating(dtype) && size_of(dtype) == 1; }
+namespace gnomon::linalg {
 
 constexpr bool is_fp8(Dtype dtype) { return dtype == Dtype::float8_e4m3 || dtype == Dtype::float8_e5m2; }
 constexpr bool is_packed(Dtype dtype) { return dtype == Dtype::float4_e2m1x2; }
@@ -18,15 +17,6 @@ constexpr std::int64_t block_size(Dtype dtype) { return is_fp8(dtype) ? 32 : 16;
 
 constexpr bool rounds_operands(Arithmetic arithmetic) {
   return arithmetic == Arithmetic::tf32 || arithmetic == Arithmetic::bfloat16 || arithmetic == Arithmetic::float16;
-}
-
-/// NumPy's promotion, for types of which at least one is floating. Two narrow types that differ meet in bfloat16.
-Dtype promoted(Dtype a, Dtype b);
-
-/// float32 at least, and complex if `dtype` is.
-constexpr Dtype accumulator_for(Dtype dtype) {
-  const Dtype part = real_dtype(dtype) == Dtype::float64 ? Dtype::float64 : Dtype::float32;
-  return is_complex(dtype) ? complex_dtype(part) : part;
 }
 
 }  // namespace gnomon::linalg

@@ -70,6 +70,12 @@ bool ScheduleBuilder::attempt(const std::function<bool()>& build) {
   return false;
 }
 
+std::vector<Step> ScheduleBuilder::collect(const std::function<void()>& build) {
+  std::vector<Step> earlier = std::exchange(schedule_->steps, {});
+  build();
+  return std::exchange(schedule_->steps, std::move(earlier));
+}
+
 std::shared_ptr<const Schedule> ScheduleBuilder::finish(std::string problem, std::string provider, std::string reason,
                                                         Schedule::Replan replan) {
   loads_.wait();

@@ -45,6 +45,9 @@ class ScheduleBuilder {
   /// Calls `build`, and if that returns false takes back the steps and the workspace that it added.
   bool attempt(const std::function<bool()>& build);
 
+  /// Calls `build`, and hands over the steps that it added, for a step that runs them itself.
+  std::vector<Step> collect(const std::function<void()>& build);
+
   std::shared_ptr<const Schedule> finish(std::string problem, std::string provider, std::string reason,
                                          Schedule::Replan replan);
 

@@ -7,6 +7,7 @@
 #include "core/simd.hpp"
 #include "core/thread_pool.hpp"
 #include "cuda/device.hpp"
+#include "dense/routines.hpp"
 #include "fft/provider.hpp"
 #include "matmul/providers.hpp"
 
@@ -45,8 +46,10 @@ std::vector<LibraryStatus> libraries() {
   std::vector<LibraryStatus> all = cuda::library_statuses();
   if (auto cufft = fft::cufft_status()) all.push_back(std::move(*cufft));
   for (LibraryStatus& status : linalg::gpu_library_statuses()) all.push_back(std::move(status));
+  if (auto cusolver = linalg::dense::cusolver_status()) all.push_back(std::move(*cusolver));
   all.push_back(fft::fftw_status());
   all.push_back(linalg::cblas_status());
+  all.push_back(linalg::dense::lapack_status());
   return all;
 }
 

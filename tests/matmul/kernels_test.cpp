@@ -1,6 +1,6 @@
 // Every form of the finishing kernel compiles, and our declarations of CBLAS are its header's.
 
-#include "matmul/cblas_library.hpp"
+#include "blas/cblas_library.hpp"
 #include "matmul/element_step.hpp"
 #include "matmul/finish.hpp"
 #include "support/devices.hpp"

@@ -109,29 +109,6 @@ TEST_P(TwoFour, NamesWhatIsWrong) {
 
 class TwoFourOnTheGpu : public gnomon::test::GpuTest {};
 
-TEST_F(TwoFourOnTheGpu, PruningKeepsAsMuchAsCusparselts) {
-  namespace lt = cusparselt;
-  const Context gpu = Context::cuda();
-  const cuda::SetupScope scope(gpu.device());
-  const Array x = random_matrix(gpu, float16, {64, 128});
-  const Array theirs = empty(gpu, x.spec());
-  const lt::Object* handle = lt::handle(gpu.device());
-  lt::Owned matrix(lt::interface().destroy_matrix);
-  constexpr int half_type = 2;
-  ASSERT_EQ(matrix.made(lt::interface().init_structured(handle, &matrix, 64, 128, 128, 16, half_type, lt::by_rows, 0)),
-            0);
-  auto* const prune =
-      lt::interface().bound<int(const void*, const void*, int, int, const void*, void*, int, Stream)>("SpMMAPrune2");
-  for (const Pruning pruning : {Pruning::strip, Pruning::tile}) {
-    ASSERT_EQ(prune(handle, &matrix, 1, 0, x.data(), theirs.data(), pruning == Pruning::strip ? 1 : 0, nullptr), 0);
-    EXPECT_TRUE(is_two_four(gpu, theirs));
-    const Array ours = prune_two_four(gpu, x, pruning);
-    const double kept = sum_of_magnitudes(values(gpu, ours));
-    EXPECT_GE(kept, sum_of_magnitudes(values(gpu, theirs)));
-    EXPECT_LE(kept, sum_of_magnitudes(values(gpu, theirs)) * (pruning == Pruning::strip ? 1 : 1.01));
-  }
-}
-
 TEST_F(TwoFourOnTheGpu, PruningKeepsAsMuchAsCusparseltsOwn) {
   namespace lt = cusparselt;
   const Context gpu = Context::cuda();

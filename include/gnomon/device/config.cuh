@@ -20,8 +20,10 @@
 
 #if defined(__CUDA_ARCH__)
 #define GNOMON_KEEP_LOOP _Pragma("unroll 1")
+#define GNOMON_UNROLL_ON_GPU _Pragma("unroll")
 #else
 #define GNOMON_KEEP_LOOP
+#define GNOMON_UNROLL_ON_GPU
 #endif
 
 namespace gnomon::device::detail {
@@ -51,6 +53,8 @@ using Choose = typename Choice<Condition, IfTrue, IfFalse>::type;
 
 GNOMON_HOST_DEVICE constexpr int divide_up(int a, int b) { return (a + b - 1) / b; }
 GNOMON_HOST_DEVICE constexpr int larger(int a, int b) { return a > b ? a : b; }
+
+GNOMON_HOST_DEVICE constexpr int smaller(int a, int b) { return a < b ? a : b; }
 
 template <class To, class From>
 GNOMON_INLINE To bits_as(From from) {

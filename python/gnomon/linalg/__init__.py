@@ -1,15 +1,23 @@
 """Dense linear algebra."""
 
+from .._core import LinAlgError
 from . import advanced, generic
+from ._dense.decompose import cholesky, ldl, lu, qr
+from ._dense.factorization import Factorization
+from ._dense.solve import Status, det, estimate_condition, inv, lstsq, slogdet, solve, solve_triangular
+from ._dense.spectral import eig, eigh, eigvals, eigvalsh, polar, randomized_svd, svd, svdvals
 from .advanced import MatmulComputeType as ComputeType
 from .generic import (
     DiagonalMatrixQualifier,
     DiagType,
+    DirectSolver,
+    DirectSolverOptions,
     ExecutionCPU,
     ExecutionCUDA,
     FillMode,
     GeneralMatrixQualifier,
     HermitianMatrixQualifier,
+    InvalidDirectSolverState,
     InvalidMatmulState,
     Matmul,
     MatmulOptions,
@@ -17,6 +25,7 @@ from .generic import (
     SideMode,
     SymmetricMatrixQualifier,
     TriangularMatrixQualifier,
+    direct_solver,
     matmul,
     matrix_qualifiers_dtype,
 )
@@ -25,20 +34,46 @@ __all__ = [
     "ComputeType",
     "DiagType",
     "DiagonalMatrixQualifier",
+    "DirectSolver",
+    "DirectSolverOptions",
     "ExecutionCPU",
     "ExecutionCUDA",
+    "Factorization",
     "FillMode",
     "GeneralMatrixQualifier",
     "HermitianMatrixQualifier",
+    "InvalidDirectSolverState",
     "InvalidMatmulState",
+    "LinAlgError",
     "Matmul",
     "MatmulOptions",
     "MatrixQualifier",
     "SideMode",
+    "Status",
     "SymmetricMatrixQualifier",
     "TriangularMatrixQualifier",
     "advanced",
+    "cholesky",
+    "det",
+    "direct_solver",
+    "eig",
+    "eigh",
+    "eigvals",
+    "eigvalsh",
+    "estimate_condition",
     "generic",
+    "inv",
+    "ldl",
+    "lstsq",
+    "lu",
     "matmul",
     "matrix_qualifiers_dtype",
+    "polar",
+    "qr",
+    "randomized_svd",
+    "slogdet",
+    "solve",
+    "solve_triangular",
+    "svd",
+    "svdvals",
 ]

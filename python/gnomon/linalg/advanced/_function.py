@@ -6,7 +6,7 @@ from typing import Any
 
 from ... import _core
 from ..._arguments import Array, as_dataclass
-from ..._execution import Execution, ExecutionCPU, ExecutionCUDA, placement
+from ..._execution import Execution, ExecutionCPU, ExecutionCUDA, on_gpu_by_default, placement
 from ..._runtime import on_clearing_plans
 from ..._stateful import root_logs
 from .._qualifiers import Form
@@ -16,13 +16,13 @@ from ._epilog import Epilog, EpilogArgument, meaning_of
 from ._matmul import Matmul
 from ._options import MatmulOptions, Options, Scales
 from ._preferences import Preferences
-from ._request import Names, Request, bare_request, dtypes_of, execution_for, factor_forms, names_of, request_for
+from ._request import Names, Request, bare_request, dtypes_of, factor_forms, names_of, request_for
 from ._two_four import TwoFourMatrix, storage_of
 
 
 @functools.cache
 def _usual_placement(execution: str | None) -> _core.Placement:
-    return placement(execution_for(execution, MatmulOptions()))
+    return placement(on_gpu_by_default(execution))
 
 
 def _fields_of(options: Options) -> Mapping[str, Any]:
@@ -47,7 +47,7 @@ def _settled(
     request = request_for(names, dtypes, forms, epilog, options, preferences)
     if algorithm is not None:
         request = request._replace(algorithm=native_of(algorithm))
-    return request, _core.MatmulRequest(request), placement(execution_for(execution, options), options)
+    return request, _core.MatmulRequest(request), placement(on_gpu_by_default(execution, options.device_id), options)
 
 
 _remembered: Any = functools.lru_cache(maxsize=256, typed=True)(_settled)

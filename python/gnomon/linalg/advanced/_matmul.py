@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from ... import _core
 from ..._arguments import Array, as_dataclass
-from ..._execution import Execution
+from ..._execution import Execution, on_gpu_by_default
 from ..._stateful import Stateful
 from ._algorithm import Algorithm, native_of
 from ._call import coefficients, in_native_order, returned, scales_and_inputs
 from ._epilog import EpilogArgument, meaning_of
 from ._options import MatmulOptions, Options, Scales
 from ._preferences import Preferences
-from ._request import Request, dtypes_of, execution_for, factor_forms, names_of, request_for
+from ._request import Request, dtypes_of, factor_forms, names_of, request_for
 from ._two_four import compression_of, storage_of
 
 
@@ -67,7 +67,7 @@ class Matmul(Stateful):
         coefficients(operands | self._numbers, alpha, beta)
         self._forms, self._epilog = factor_forms(a, b, qualifiers), meaning_of(None)
         self._request_for(operands | self._numbers, None)
-        super().__init__(operands, self.options, execution_for(execution, self.options), stream)
+        super().__init__(operands, self.options, on_gpu_by_default(execution, self.options.device_id), stream)
         self._alpha, self._beta = alpha, beta
         self._epilog_inputs: tuple[str, ...] = ()
         self._drop_plans()

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from ... import _core
 from ..._arguments import Array, as_dataclass
-from ..._execution import Execution, ExecutionCUDA
 from ..._memory_limit import bytes_and_share
 from ..._runtime import on_clearing_plans
 from .._qualifiers import Form, forms_of
@@ -52,12 +51,6 @@ class Request(NamedTuple):
 _GENERAL = Form(), Form()
 bare_request = functools.cache(lambda: _core.MatmulRequest(Request()))
 on_clearing_plans.append(bare_request.cache_clear)
-_has_gpu = functools.cache(_core.gpu_count)
-
-
-def execution_for(execution: Execution, options: MatmulOptions) -> Execution:
-    """Operands on the host go to a GPU if there is one."""
-    return ExecutionCUDA(device_id=options.device_id) if execution is None and _has_gpu() else execution
 
 
 def factor_forms(a: Array, b: Array, qualifiers: Any) -> tuple[Form, Form]:

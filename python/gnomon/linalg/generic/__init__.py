@@ -1,6 +1,7 @@
-"""Products of general and structured matrices, alone or in lists, where their operands live."""
+"""Products of general and structured matrices, and the dense direct solver, alone or in lists."""
 
 from ..._execution import ExecutionCPU, ExecutionCUDA
+from .._dense.direct_solver import DirectSolver, DirectSolverOptions, InvalidDirectSolverState, direct_solver
 from .._qualifiers import (
     DiagonalMatrixQualifier,
     DiagType,
@@ -19,11 +20,14 @@ from ._matmul import Matmul, MatmulOptions, matmul
 __all__ = [
     "DiagType",
     "DiagonalMatrixQualifier",
+    "DirectSolver",
+    "DirectSolverOptions",
     "ExecutionCPU",
     "ExecutionCUDA",
     "FillMode",
     "GeneralMatrixQualifier",
     "HermitianMatrixQualifier",
+    "InvalidDirectSolverState",
     "InvalidMatmulState",
     "Matmul",
     "MatmulOptions",
@@ -31,6 +35,7 @@ __all__ = [
     "SideMode",
     "SymmetricMatrixQualifier",
     "TriangularMatrixQualifier",
+    "direct_solver",
     "matmul",
     "matrix_qualifiers_dtype",
 ]

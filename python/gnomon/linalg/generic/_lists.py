@@ -1,12 +1,8 @@
 """Arguments that are lists: one item for each product, or one for all."""
 
-import contextlib
-from collections.abc import Iterator
 from typing import Any
 
-
-def is_list(given: object) -> bool:
-    return isinstance(given, list | tuple)
+from ..._arguments import is_list
 
 
 def is_list_of_sets(qualifiers: Any) -> bool:
@@ -26,13 +22,3 @@ def members(count: int | None, **arguments: Any) -> list[dict[str, Any]]:
         if name != "qualifiers" and any(map(is_list, items)):
             raise ValueError(f"matmul: {name} is a list of lists; expected a list of arrays or of numbers")
     return [{name: items[index % len(items)] for name, items in lists.items()} for index in range(count)]
-
-
-@contextlib.contextmanager
-def naming_product(index: int, count: int) -> Iterator[None]:
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        if count > 1 and len(error.args) == 1:
-            error.args = (f"{error.args[0]} (in product {index})",)
-        raise

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from ... import _core
-from ..._arguments import Array, as_dataclass
+from ..._arguments import Array, as_dataclass, is_list, naming_item
 from ..._execution import WITH_OPERANDS, Execution, check_blocking
 from ..._overlap import first_clash
 from ..._stateful import root_logs
@@ -14,7 +14,7 @@ from .. import advanced
 from ..advanced._matmul import originals
 from ..advanced._request import bare_request
 from ..advanced._two_four import TwoFourMatrix, storage_of
-from ._lists import is_list, is_list_of_sets, members, naming_product
+from ._lists import is_list_of_sets, members
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +73,7 @@ class Matmul:
         self._products: list[advanced.Matmul] = []
         for index, member in enumerate(each):
             left, right = member.pop("a"), member.pop("b")
-            with naming_product(index, len(each)):
+            with naming_item(index, "product", in_list=len(each) > 1):
                 where = _where(execution, left)
                 self._products.append(
                     advanced.Matmul(left, right, **member, options=vars(self.options), execution=where, stream=stream)
@@ -121,7 +121,7 @@ class Matmul:
         """Chooses the steps."""
         self._require_operands()
         for index, product in enumerate(self._products):
-            with naming_product(index, len(self._products)):
+            with naming_item(index, "product", in_list=len(self._products) > 1):
                 product.plan(stream=stream)
 
     def execute(self, *, stream: Any = None, out: Array = None) -> Any:
@@ -154,7 +154,7 @@ class Matmul:
         """Replaces operands by others of the same package, device, dtype, shape and strides: all of them, or none."""
         each = list(self._each(a=a, b=b, c=c, alpha=alpha, beta=beta))
         for index, (product, own) in enumerate(each):
-            with naming_product(index, len(each)):
+            with naming_item(index, "product", in_list=len(each) > 1):
                 product._check_reset(**own)
         self._require_separate([own for _, own in each])
         for product, own in each:

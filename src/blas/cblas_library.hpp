@@ -55,6 +55,9 @@ struct Interface {
 /// Throws LibraryError if there is none.
 const Interface& interface();
 
+/// Of a BLAS or a LAPACK. Throws LibraryError for one that takes 64-bit integers.
+std::string checked_version(const Library& library);
+
 /// Keeps the library to at most `threads` for the scope. OpenBLAS has one count for the process, so calls that run
 /// meanwhile are held to it too.
 class ThreadLimit {

@@ -1,8 +1,8 @@
-#include "matmul/types.hpp"
+#include "core/promotion.hpp"
 
 #include <algorithm>
 
-namespace gnomon::linalg {
+namespace gnomon {
 namespace {
 
 /// The least floating type that holds every value of a real type, or for 64-bit integers comes closest.
@@ -29,4 +29,4 @@ Dtype promoted(Dtype a, Dtype b) {
   return is_complex(a) || is_complex(b) ? complex_dtype(part) : part;
 }
 
-}  // namespace gnomon::linalg
+}  // namespace gnomon

@@ -1,4 +1,4 @@
-#include "matmul/cublaslt_library.hpp"
+#include "blas/cublaslt_library.hpp"
 
 #include <map>
 #include <mutex>

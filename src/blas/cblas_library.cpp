@@ -1,25 +1,10 @@
-#include "matmul/cblas_library.hpp"
+#include "blas/cblas_library.hpp"
 
 #include "core/format.hpp"
 #include "core/os.hpp"
-#include "matmul/providers.hpp"
 
 namespace gnomon::linalg {
 namespace {
-
-std::string check(const Library& library) {
-  if (auto* const configuration = library.find<const char*()>("openblas_get_config")) {
-    std::string words = configuration();
-    if (words.find("USE64BITINT") != std::string::npos) fail<LibraryError>("{} takes 64-bit integers", library.path());
-    return words;
-  }
-  if (auto* const describe = library.find<void(char*, int)>("MKL_Get_Version_String")) {
-    std::array<char, 256> words{};
-    describe(words.data(), words.size() - 1);
-    return words.data();
-  }
-  return "of unknown make";
-}
 
 /// The limits that hold now on OpenBLAS, and the count that it had before the first of them.
 struct OpenblasLimits {
@@ -35,6 +20,20 @@ OpenblasLimits& openblas_limits() {
 [[maybe_unused]] const auto& openblas_limits_at_load = openblas_limits();
 
 }  // namespace
+
+std::string cblas::checked_version(const Library& library) {
+  if (auto* const configuration = library.find<const char*()>("openblas_get_config")) {
+    std::string words = configuration();
+    if (words.find("USE64BITINT") != std::string::npos) fail<LibraryError>("{} takes 64-bit integers", library.path());
+    return words;
+  }
+  if (auto* const describe = library.find<void(char*, int)>("MKL_Get_Version_String")) {
+    std::array<char, 256> words{};
+    describe(words.data(), words.size() - 1);
+    return words.data();
+  }
+  return "of unknown make";
+}
 
 cblas::ThreadLimit::ThreadLimit(int threads) {
   const Interface& api = interface();
@@ -65,16 +64,12 @@ const cblas::Interface& cblas::interface() {
                 "libblas.so.3"},
       .package_folders = {"scipy_openblas32/lib", "../.."},
       .symbol = "cblas_sgemm",
-      .check = check,
+      .check = checked_version,
       .advice =
           "OpenBLAS and MKL work, with 32-bit integers: pip install scipy-openblas32, or apt install libopenblas0.",
       .other_prefix = "scipy_",
   })};
   return *opened;
-}
-
-LibraryStatus cblas_status() {
-  return status_of("CBLAS", [] { return cblas::interface().library; });
 }
 
 }  // namespace gnomon::linalg

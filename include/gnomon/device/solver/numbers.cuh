@@ -1,0 +1,198 @@
+#pragma once
+
+// The arithmetic of the solvers. It never branches on a value, so a real number may also be a vector of them, one from
+// each of several matrices. Such a type brings its own Number, and its own of the functions on float and double.
+
+#include <gnomon/device/complex.cuh>
+
+namespace gnomon::device {
+
+/// A solver returns zero, one of these, or the number, from 1, of the first pivot that is zero or not positive.
+inline constexpr int not_finite = -2;
+inline constexpr int not_converged = -3;
+
+namespace detail {
+
+template <class T>
+struct Number {
+  using Real = T;
+  /// float or double.
+  using Part = T;
+  using Index = int;
+};
+template <class T>
+struct Number<Complex<T>> : Number<T> {};
+
+template <class T>
+using RealOf = typename Number<T>::Real;
+template <class T>
+using PartOf = typename Number<T>::Part;
+template <class T>
+using IndexOf = typename Number<T>::Index;
+template <class T>
+inline constexpr bool is_complex = !is_same<T, RealOf<T>>;
+
+/// The gap between 1 and the next number.
+template <class T>
+inline constexpr PartOf<T> epsilon = static_cast<PartOf<T>>(is_same<PartOf<T>, float> ? 0x1p-23 : 0x1p-52);
+template <class T>
+inline constexpr PartOf<T> least_normal = static_cast<PartOf<T>>(is_same<PartOf<T>, float> ? 0x1p-126 : 0x1p-1022);
+
+template <class T>
+GNOMON_INLINE T choose(bool condition, T if_true, T if_false) {
+  return condition ? if_true : if_false;
+}
+GNOMON_INLINE bool any_of(bool condition) { return condition; }
+/// False only where skipping work is cheaper than masking it.
+GNOMON_INLINE bool may_hold(bool /*condition*/) { return true; }
+
+#if defined(__CUDA_ARCH__)
+GNOMON_INLINE float absolute(float x) { return fabsf(x); }
+GNOMON_INLINE double absolute(double x) { return fabs(x); }
+GNOMON_INLINE float square_root(float x) { return sqrtf(x); }
+GNOMON_INLINE double square_root(double x) { return sqrt(x); }
+GNOMON_INLINE double inverse_root(double x) { return rsqrt(x); }
+/// The instruction is two units off, which would add up over many rotations.
+GNOMON_INLINE float inverse_root(float x) {
+  const float guess = rsqrtf(x);
+  return fmaf(fmaf(-x * guess, guess, 1.0F), 0.5F * guess, guess);
+}
+#else
+GNOMON_INLINE float absolute(float x) { return __builtin_fabsf(x); }
+GNOMON_INLINE double absolute(double x) { return __builtin_fabs(x); }
+GNOMON_INLINE float square_root(float x) { return __builtin_sqrtf(x); }
+GNOMON_INLINE double square_root(double x) { return __builtin_sqrt(x); }
+GNOMON_INLINE float inverse_root(float x) { return 1 / square_root(x); }
+GNOMON_INLINE double inverse_root(double x) { return 1 / square_root(x); }
+#endif
+
+/// The magnitude with its mantissa cleared.
+GNOMON_INLINE float exponent_part(float x) { return bits_as<float>(bits_as<unsigned>(x) & 0x7f800000U); }
+GNOMON_INLINE double exponent_part(double x) {
+  return bits_as<double>(bits_as<unsigned long long>(x) & 0x7ffULL << 52);
+}
+
+template <class Mask, class Real>
+GNOMON_INLINE Complex<Real> choose_parts(const Mask& condition, const Complex<Real>& a, const Complex<Real>& b) {
+  return {choose(condition, a.re, b.re), choose(condition, a.im, b.im)};
+}
+template <class Real>
+GNOMON_INLINE Complex<Real> choose(bool condition, Complex<Real> a, Complex<Real> b) {
+  return choose_parts(condition, a, b);
+}
+
+/// A real number as a T.
+template <class T, class From>
+GNOMON_INLINE T number(const From& real) {
+  if constexpr (is_complex<T>) {
+    return {RealOf<T>(real), RealOf<T>(0)};
+  } else {
+    return T(real);
+  }
+}
+
+template <class T>
+GNOMON_INLINE RealOf<T> real_part(const T& x) {
+  if constexpr (is_complex<T>) {
+    return x.re;
+  } else {
+    return x;
+  }
+}
+
+template <bool Wanted = true, class T>
+GNOMON_INLINE T conjugate(const T& x) {
+  if constexpr (Wanted && is_complex<T>) {
+    return conj(x);
+  } else {
+    return x;
+  }
+}
+
+template <class T>
+GNOMON_INLINE RealOf<T> squared(const T& x) {
+  if constexpr (is_complex<T>) {
+    return norm(x);
+  } else {
+    return x * x;
+  }
+}
+
+/// |re| + |im|, which is what LAPACK chooses pivots by.
+template <class T>
+GNOMON_INLINE RealOf<T> size(const T& x) {
+  if constexpr (is_complex<T>) {
+    return absolute(x.re) + absolute(x.im);
+  } else {
+    return absolute(x);
+  }
+}
+
+/// NaN if either is.
+template <class Real>
+GNOMON_INLINE Real greater_of(const Real& a, const Real& b) {
+  return choose(a > b || a != a, a, b);  // NOLINT(misc-redundant-expression)
+}
+
+template <class Real>
+GNOMON_INLINE auto is_finite(const Real& x) {
+  return x * Real(0) == Real(0);
+}
+
+/// The modulus, or up to 8% less.
+template <class T>
+GNOMON_INLINE RealOf<T> rough_modulus(const T& x) {
+  if constexpr (is_complex<T>) {
+    const RealOf<T> re = absolute(x.re);
+    const RealOf<T> im = absolute(x.im);
+    const RealOf<T> root_half(static_cast<PartOf<T>>(0.7071));
+    return greater_of(re * root_half + im * root_half, choose(re > im, re, im));
+  } else {
+    return absolute(x);
+  }
+}
+
+/// A power of two near a magnitude, which has a reciprocal. Dividing by it is exact, and makes squaring safe.
+template <class Real>
+GNOMON_INLINE Real power_near(const Real& magnitude) {
+  return greater_of(exponent_part(magnitude), Real(least_normal<Real>));
+}
+
+template <class T>
+GNOMON_INLINE T reciprocal(const T& x) {
+  if constexpr (is_complex<T>) {
+    const RealOf<T> scale = RealOf<T>(1) / power_near(size(x));
+    const T scaled = x * scale;
+    return conj(scaled) * (RealOf<T>(1) / norm(scaled)) * scale;
+  } else {
+    return T(1) / x;
+  }
+}
+
+/// a + b c, as fused operations alone.
+template <class T>
+GNOMON_INLINE T plus_product(const T& a, const T& b, const T& c) {
+  if constexpr (is_complex<T>) {
+    return {a.re + b.re * c.re - b.im * c.im, a.im + b.re * c.im + b.im * c.re};
+  } else {
+    return a + b * c;
+  }
+}
+
+template <class T>
+GNOMON_INLINE T minus_product(const T& a, const T& b, const T& c) {
+  if constexpr (is_complex<T>) {
+    return {a.re - b.re * c.re + b.im * c.im, a.im - b.re * c.im - b.im * c.re};
+  } else {
+    return a - b * c;
+  }
+}
+
+/// `status`, or if that is zero and `happened`, `code`.
+template <class Index, class Mask>
+GNOMON_INLINE Index noted(const Index& status, const Mask& happened, int code) {
+  return choose(status == Index(0) && happened, Index(code), status);
+}
+
+}  // namespace detail
+}  // namespace gnomon::device

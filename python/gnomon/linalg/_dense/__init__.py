@@ -1,0 +1,1 @@
+"""Dense solvers and decompositions. `gnomon.linalg` exports them."""

@@ -1,0 +1,21 @@
+#pragma once
+
+// The dtype that operands of different dtypes meet in.
+
+#include <gnomon/dtype.hpp>
+
+namespace gnomon {
+
+/// FP8 and FP4.
+constexpr bool is_narrow(Dtype dtype) { return is_floating(dtype) && size_of(dtype) == 1; }
+
+/// NumPy's promotion, for types of which at least one is floating. Two narrow types that differ meet in bfloat16.
+Dtype promoted(Dtype a, Dtype b);
+
+/// float32 at least, and complex if `dtype` is.
+constexpr Dtype accumulator_for(Dtype dtype) {
+  const Dtype part = real_dtype(dtype) == Dtype::float64 ? Dtype::float64 : Dtype::float32;
+  return is_complex(dtype) ? complex_dtype(part) : part;
+}
+
+}  // namespace gnomon

@@ -1,0 +1,194 @@
+// Where factors lie, and the steps that make them.
+
+#include "dense/factors.hpp"
+
+#include "dense/kernels/members.cuh"
+#include "dense/member_step.hpp"
+#include "dense/routines.hpp"
+
+namespace gnomon::linalg::dense {
+namespace {
+
+namespace ops = kernels::dense;
+
+Factors laid_out(WorkspaceLayout& layout, Method method, Fill fill, const Spec& a, bool for_solving) {
+  const auto room = [&](Dtype dtype, std::int64_t height, std::int64_t width = 1) {
+    const Spec spec = canonical(Spec::ordered(dtype, {a.shape[0], height, width}, {0, 2, 1}, a.device));
+    return Region{spec, layout.reserve(spec.bytes())};
+  };
+  const bool of_adjoint = for_solving && a.shape[1] < a.shape[2];
+  const std::int64_t m = a.shape[of_adjoint ? 2 : 1];
+  const std::int64_t n = a.shape[of_adjoint ? 1 : 2];
+  Factors factors{method, fill, room(a.dtype, m, n), of_adjoint};
+  if (method == Method::lu || method == Method::ldl) factors.order = room(Dtype::int32, m);
+  if (method == Method::qr || method == Method::ldl) factors.extra = room(a.dtype, std::min(m, n));
+  factors.norm = room(real_dtype(a.dtype), 1);
+  return factors;
+}
+
+Factors laid_out(WorkspaceLayout& layout, const Problem& problem) {
+  const std::int64_t count = Spec::contiguous(Dtype::uint8, batch_of(problem.a, 2)).size();
+  return laid_out(layout, problem.method, problem.fill,
+                  Spec::contiguous(problem.factors_dtype, {count, problem.rows(), problem.columns()}, problem.a.device),
+                  true);
+}
+
+void add_order(Work& work, const Region& exchanges, const Region& order) {
+  add<ops::OrderOfExchanges>(work, {.description = "follow the row exchanges",
+                                    .operands = {order, exchanges},
+                                    .dtype = Dtype::float32,
+                                    .weight = 8});
+}
+
+void add_ldl(Work& work, const Factors& factors) {
+  const Region& a = factors.packed;
+  const bool hermitian = factors.is_hermitian_ldl();
+  // cuSOLVER takes one matrix at a call, and has no routine for a Hermitian one.
+  const bool prefers_own = work.provider.empty() ? !work.on_cpu() && rows(a) <= (members(a) > 1 ? 256 : small_order)
+                                                 : work.provider == "small";
+  const std::optional<Region> exchanges = prefers_own ? std::nullopt : routines(work, a).ldl(work, a, hermitian);
+  if (!exchanges) {
+    work.providers_used.insert("small");
+    add<ops::FactorLdl>(work, {.description = "Bunch and Kaufman's LDL",
+                               .operands = {a, factors.order, factors.extra},
+                               .mode = hermitian ? 1 : 0,
+                               .weight = rows(a)});
+    return;
+  }
+  add<ops::SplitBlocks>(
+      work, {.description = "take D out of L", .operands = {exchanges, a, factors.extra}, .dtype = a.spec.dtype});
+  add<ops::ExchangeEarlierColumns>(
+      work, {.description = "put L's rows in order", .operands = {factors.extra, a, exchanges}, .weight = rows(a)});
+  add_order(work, *exchanges, factors.order.value());
+}
+
+/// In place.
+void add_routine(Work& work, const Factors& factors) {
+  const Region& a = factors.packed;
+  const ScratchScope scope(work);
+  if (a.spec.size() == 0) {
+    if (factors.order) add_order(work, leading_rows(*factors.order, 0), *factors.order);
+  } else if (factors.method == Method::lu) {
+    add_order(work, routines(work, a).lu(work, a), factors.order.value());
+  } else if (factors.method == Method::cholesky) {
+    const Region info = work.temporary(Dtype::int32, members(a), 1);
+    routines(work, a).cholesky(work, a, info);
+    add_judging<ops::JudgeCholesky>(work, {"check the pivots", {diagonal_of(a), info}});
+  } else if (factors.method == Method::qr) {
+    routines(work, a).qr(work, a, factors.extra.value());
+  } else if (factors.method == Method::ldl) {
+    add_ldl(work, factors);
+  }
+}
+
+}  // namespace
+
+std::optional<Kind> small_kind(Method method, Fill fill) {
+  switch (method) {
+    case Method::lu: return Kind::lu;
+    case Method::cholesky: return Kind::cholesky;
+    case Method::qr: return Kind::qr;
+    case Method::ldl: return std::nullopt;
+    default: return fill >= Fill::upper ? Kind::upper : Kind::lower;
+  }
+}
+
+Factors temporary_factors(Work& work, Method method, const Input& a, bool for_solving) {
+  return laid_out(work.builder.workspace(), method, a.fill, a.region.spec, for_solving);
+}
+
+Factors stored_factors(const Problem& problem, Place storage) {
+  WorkspaceLayout layout;
+  Factors factors = laid_out(layout, problem);
+  factors.packed.place.buffer = storage.buffer;
+  for (std::optional<Region>* part : {&factors.order, &factors.extra, &factors.norm}) {
+    if (*part) (*part)->place.buffer = storage.buffer;
+  }
+  return factors;
+}
+
+std::int64_t storage_bytes(const Problem& problem) {
+  WorkspaceLayout layout;
+  laid_out(layout, problem);
+  return static_cast<std::int64_t>(layout.bytes());
+}
+
+void add_norm(Work& work, const Input& a, const Region& norm) {
+  const ScratchScope scope(work);
+  const Dtype dtype = a.region.spec.dtype;
+  const Region means = work.temporary(real_dtype(dtype), members(a.region), rows(a.region),
+                                      divide_up(columns(a.region), ops::RowMeans::stretch));
+  add<ops::RowMeans>(work, {.description = "sum the rows",
+                            .operands = {means, a.region},
+                            .dtype = dtype,
+                            .mode = static_cast<std::int64_t>(a.fill),
+                            .weight = std::clamp<std::int64_t>(columns(a.region), 1, ops::RowMeans::stretch)});
+  add_judging<ops::LargestRowMean>(work, {"find the norm", {means, norm}});
+}
+
+void add_factorization(Work& work, const Input& a, const Factors& factors, Checks checks) {
+  const Region& packed = factors.packed;
+  const Input source{factors.of_adjoint ? adjoint(a.region) : a.region, a.fill};
+  const Method method = factors.method;
+  if (const auto kind = small_kind(method, a.fill);
+      kind && suits_small(work, packed) && (method != Method::lu || rows(packed) == columns(packed))) {
+    add_small_step(work, {.kind = *kind,
+                          .fill = a.fill,
+                          .estimates = checks.estimates,
+                          .allows_zero_pivot = checks.allows_zero_pivot,
+                          .ports = {{Port::a, source.region},
+                                    {Port::factors, packed},
+                                    {Port::order, factors.order},
+                                    {Port::taus, factors.extra},
+                                    {Port::norm, factors.norm}}});
+    return;
+  }
+  // potrf reads one triangle, so only a norm needs the other.
+  work.copy_whole({source.region, method == Method::cholesky && !factors.norm ? Fill::general : a.fill}, packed);
+  if (factors.norm && method != Method::qr) add_norm(work, {packed}, *factors.norm);
+  add_routine(work, factors);
+  if (factors.norm && method == Method::qr) add_norm(work, {packed, Fill::upper}, *factors.norm);
+  if (!checks.allows_zero_pivot && method != Method::cholesky)
+    add_judging<ops::FindZeroPivot>(
+        work, {"check the pivots", {diagonal_of(packed), method == Method::ldl ? factors.extra : std::nullopt}});
+  if (checks.estimates) add_condition_estimate(work, factors);
+}
+
+void add_condition_estimate(Work& work, Factors factors, const std::optional<Region>& estimate) {
+  using Stage = ops::Probe::Stage;
+  const std::int64_t n = columns(factors.packed);
+  if (factors.method == Method::qr)
+    factors = {.method = Method::automatic,
+               .fill = Fill::upper,
+               .packed = leading_rows(factors.packed, n),
+               .norm = factors.norm};
+  const ScratchScope scope(work);
+  const Region probe = work.temporary(factors.packed.spec.dtype, members(factors.packed), n);
+  const Region solved = work.temporary_like(probe);
+  const Region found = estimate ? *estimate : work.temporary_like(factors.norm.value());
+  const auto add_stage = [&](Stage stage) {
+    const MemberStep step{
+        .description = "estimate the condition", .operands = {probe, solved, factors.norm, found}, .mode = stage};
+    (estimate ? add<ops::Probe> : add_judging<ops::Probe>)(work, step);
+  };
+  add_stage(Stage::begin);
+  for (int round = 0; round < (estimate ? 3 : 1); ++round) {
+    add_solve(work, factors, Form::adjoint, probe, solved);
+    add_stage(Stage::after_adjoint);
+    add_solve(work, factors, Form::plain, probe, solved);
+    add_stage(estimate ? Stage::after_solve : Stage::after_last_solve_of_a_check);
+  }
+}
+
+void add_log_determinant(Work& work, const Factors& factors, const Region& sign, const Region& logarithm) {
+  using Of = ops::LogDeterminant::Of;
+  const std::array by_method{Of::triangle, Of::lu, Of::cholesky,
+                             factors.is_hermitian_ldl() ? Of::hermitian_ldl : Of::symmetric_ldl, Of::qr};
+  add<ops::LogDeterminant>(work,
+                           {.description = "multiply the pivots",
+                            .operands = {diagonal_of(factors.packed), factors.order, factors.extra, sign, logarithm},
+                            .mode = by_method.at(static_cast<std::size_t>(factors.method)),
+                            .weight = rows(factors.packed) + 1});
+}
+
+}  // namespace gnomon::linalg::dense

@@ -1,0 +1,184 @@
+#include "dense/iterations.hpp"
+
+#include "core/log.hpp"
+#include "dense/factors.hpp"
+#include "dense/flag.hpp"
+#include "dense/kernels/members.cuh"
+#include "dense/member_step.hpp"
+#include "dense/spectral.hpp"
+
+namespace gnomon::linalg::dense {
+namespace {
+
+namespace ops = kernels::dense;
+
+/// Any status that the first three note ends it, for the whole batch.
+struct Iteration {
+  std::vector<Step> begin;
+  /// These ask for another step, or do not.
+  std::vector<Step> measure;
+  std::vector<Step> improve;
+  int most_steps;
+  bool improves_once_more;
+  std::vector<Step> fall_back{};
+};
+
+void run(const std::vector<Step>& steps, const Frame& frame) {
+  for (const Step& step : steps) step.run(frame);
+}
+
+IterationReport iterate(const Iteration& iteration, Frame frame) {
+  const Context& context = *frame.context;
+  Flag trouble(context.device());
+  Flag unfinished(context.device());
+  const Execution execution{trouble.address(), unfinished.address()};
+  frame.extra = &execution;
+  run(iteration.begin, frame);
+  for (int steps = 0;; ++steps) {
+    run(iteration.measure, frame);
+    context.synchronize();
+    const bool is_done = !unfinished.was_raised();
+    if (trouble.was_raised() || (!is_done && steps == iteration.most_steps)) return {steps, true};
+    if (!is_done || iteration.improves_once_more) run(iteration.improve, frame);
+    if (is_done) return {steps + (iteration.improves_once_more ? 1 : 0), false};
+  }
+}
+
+/// `build` adds the iteration to work that has statuses of its own.
+void add_iteration(Work& work, const std::function<Iteration(Work&)>& build,
+                   const std::function<void()>& add_fall_back) {
+  work.begin_statuses();
+  Iteration iteration = [&] {
+    const ScratchScope scope(work);
+    Work trial = work.apart();
+    Iteration built = build(trial);
+    work.providers_used.merge(trial.providers_used);
+    return built;
+  }();
+  iteration.fall_back = work.builder.collect(add_fall_back);
+
+  Step whole{.description = "an iteration", .run = {}};
+  for (const auto& [heading, steps] : {std::pair{"first", &iteration.begin},
+                                       {"measure", &iteration.measure},
+                                       {"improve", &iteration.improve},
+                                       {"if it stalls", &iteration.fall_back}}) {
+    for (const Step& step : *steps) {
+      whole.description += text("\n    {}: {}", heading, step.description);
+      whole.footprint += (4 << 10) + step.footprint;
+    }
+  }
+  whole.run = [iteration = std::move(iteration), operation = work.builder.operation()](const Frame& frame) {
+    require_waiting(*frame.context, operation, "at each step of its iteration");
+    const IterationReport report = *Execution::of(frame).report = iterate(iteration, frame);
+    log(LogLevel::info, "{}: {} after {} steps", operation,
+        report.fell_back ? "fell back to the usual method" : "converged", report.steps);
+    if (report.fell_back) run(iteration.fall_back, frame);
+  };
+  work.builder.add(std::move(whole));
+}
+
+Iteration refinement(Work& work, Method method, const Input& a, Form form, const Region& b, const Region& x) {
+  const Dtype narrow = is_complex(x.spec.dtype) ? Dtype::complex64 : Dtype::float32;
+  const auto narrow_like = [&](const Region& like) {
+    return work.temporary(narrow, members(like), rows(like), columns(like));
+  };
+  const Input rounded{narrow_like(a.region)};
+  const Factors factors = temporary_factors(work, method, {rounded.region, a.fill});
+  const Region residual = work.temporary_like(x);
+  const Region change = narrow_like(x);
+  const Region right = narrow_like(x);
+  const Region norm = work.temporary(real_dtype(x.spec.dtype), members(x), 1);
+  const Region earlier = work.temporary(norm.spec.dtype, members(x), columns(x));
+  Region matrix;
+  const auto add_narrow_solve = [&](const Region& from, const Region& to) {
+    work.copy(from, right);
+    add_solve(work, factors, form, right, change);
+    work.copy(change, to);
+  };
+  return {.begin = work.builder.collect([&] {
+            matrix = work.whole(a);
+            work.copy(matrix, rounded.region);
+            add_factorization(work, {rounded.region, a.fill}, factors, {.estimates = true});
+            work.copy(factors.norm.value(), norm);
+            work.builder.zero(earlier);
+            add_narrow_solve(b, x);
+          }),
+          .measure = work.builder.collect([&] {
+            work.multiply(form == Form::plain     ? matrix
+                          : form == Form::adjoint ? adjoint(matrix)
+                                                  : transposed(matrix),
+                          x, residual, -1, b);
+            add_judging<ops::JudgeResidual>(work, {"judge the residual", {residual, x, norm, earlier}});
+          }),
+          .improve = work.builder.collect([&] {
+            add_narrow_solve(residual, residual);
+            add<ops::Add>(work, {"add the correction", {x, residual}});
+          }),
+          .most_steps = 30,
+          .improves_once_more = false};
+}
+
+/// For a matrix that is not wide.
+Iteration newton_schulz(Work& work, const Region& a, const Region& x) {
+  const Dtype dtype = x.spec.dtype;
+  const Region gram = work.temporary(dtype, members(x), columns(x), columns(x));
+  const Region squares = work.temporary(real_dtype(dtype), members(x), columns(x));
+  const Region next = work.temporary_like(x);
+  return {.begin = work.builder.collect([&] {
+            add_scaled_copy(work, {a}, x);
+            add<ops::ColumnSquares>(work, {"sum the squares", {x, squares}});
+            add<ops::Normalize>(work, {"divide by the Frobenius norm", {x, squares}});
+          }),
+          .measure = work.builder.collect([&] {
+            work.multiply(adjoint(x), x, gram);
+            add<ops::Add>(work, {"take away the identity", {gram}});
+            add<ops::ColumnSquares>(work, {"sum the squares", {gram, squares}});
+            add_judging<ops::JudgeOrthogonality>(work, {"judge the orthogonality", {squares}});
+          }),
+          .improve = work.builder.collect([&] {
+            work.multiply(x, gram, next, -0.5, x);
+            work.copy(next, x);
+          }),
+          // A step multiplies a small singular value by 1.5, so these lift one that is epsilon.
+          .most_steps = real_dtype(dtype) == Dtype::float32 ? 50 : 100,
+          .improves_once_more = true};
+}
+
+}  // namespace
+
+void add_refined_solve(Work& work, Method method, const Input& a, const SolveOptions& options, const Region& b,
+                       const Region& x) {
+  const auto add_usual = [&] {
+    add_factorization_and_solve(work, method, a, {.estimates = options.check_condition}, options.form, b, x);
+  };
+  if (x.spec.size() == 0) {
+    add_usual();
+    return;
+  }
+  add_iteration(work, [&](Work& trial) { return refinement(trial, method, a, options.form, b, x); }, add_usual);
+}
+
+void add_polar(Work& work, const Input& a, const PolarOptions& options, const Region& u, const Region& p) {
+  const ScratchScope scope(work);
+  const Region matrix = work.whole(a);
+  const auto add_by_svd = [&] {
+    const ScratchScope inner(work);
+    const SvdRegions parts = add_thin_svd(work, {matrix});
+    work.multiply(parts.u.value(), parts.vh.value(), u);
+  };
+  if (options.newton_schulz && u.spec.size() > 0) {
+    const bool is_wide = rows(u) < columns(u);
+    add_iteration(
+        work,
+        [&](Work& trial) {
+          return newton_schulz(trial, is_wide ? transposed(matrix) : matrix, is_wide ? transposed(u) : u);
+        },
+        add_by_svd);
+  } else {
+    add_by_svd();
+  }
+  work.multiply(options.left ? matrix : adjoint(u), options.left ? adjoint(u) : matrix, p);
+  add<ops::MakeHermitian>(work, {"make it exactly Hermitian", {p}});
+}
+
+}  // namespace gnomon::linalg::dense

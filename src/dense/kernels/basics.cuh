@@ -1,0 +1,108 @@
+#pragma once
+
+// What the kernels for small matrices and the steps around a library have in common.
+
+#include <gnomon/device/solver/condition.cuh>
+
+namespace gnomon::kernels::dense {
+
+using namespace device::detail;
+using device::Complex;
+
+inline constexpr int ill_conditioned = -1;
+
+/// How a matrix follows from the array that holds it. The first two mirror the lower triangle.
+enum class Fill : int { symmetric, hermitian, general, lower, unit_lower, upper, unit_upper, identity };
+
+GNOMON_HOST_DEVICE constexpr bool mirrors(Fill fill) { return fill <= Fill::hermitian; }
+
+/// True if element (i, j) of the array is read.
+GNOMON_HOST_DEVICE constexpr bool is_read(Fill fill, int i, int j) {
+  switch (fill) {
+    case Fill::general: return true;
+    case Fill::unit_lower: return j < i;
+    case Fill::upper: return j >= i;
+    case Fill::unit_upper: return j > i;
+    case Fill::identity: return false;
+    default: return j <= i;
+  }
+}
+
+/// Element (i, j) of the matrix, where `read(i, j)` gives the array's.
+template <class T, class Read>
+GNOMON_INLINE T filled(Fill fill, int i, int j, const Read& read) {
+  if (!mirrors(fill)) return is_read(fill, i, j) ? read(i, j) : number<T>(i == j ? 1 : 0);
+  const T element = read(larger(i, j), smaller(i, j));
+  if (fill == Fill::symmetric || j < i) return element;
+  return i == j ? number<T>(real_part(element)) : conjugate(element);
+}
+
+/// An array of (members, rows, columns). Its strides count elements.
+struct Layout {
+  bool exists;
+  bool conjugate;
+  int rows;
+  int columns;
+  long long member;
+  long long row;
+  long long column;
+};
+
+/// Where a kernel says what went wrong.
+struct Reports {
+  int* statuses;
+  /// In host memory, and null if nobody reads it: a status is not zero.
+  int* trouble;
+  /// The same: an iteration needs another step.
+  int* unfinished;
+
+  static GNOMON_INLINE void raise(int* flag) {
+    if (flag == nullptr) return;
+#if defined(__CUDA_ARCH__)
+    *flag = 1;
+#else
+    __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+#endif
+  }
+
+  /// Unless it `is_first`, a member's earlier failure stands.
+  GNOMON_INLINE void note(long long member, int status, bool is_first = false) const {
+    if (is_first || (status != 0 && (statuses[member] == 0 || statuses[member] == ill_conditioned)))
+      statuses[member] = status;
+    if (status != 0) raise(trouble);
+  }
+};
+
+/// False for NaN too.
+template <class Real>
+GNOMON_INLINE auto is_well_conditioned(const Real& condition) {
+  return condition < Real(1 / epsilon<Real>);
+}
+
+#if defined(__CUDA_ARCH__)
+GNOMON_INLINE float logarithm(float x) { return logf(x); }
+GNOMON_INLINE double logarithm(double x) { return log(x); }
+GNOMON_INLINE double exponential(double x) { return exp(x); }
+#else
+GNOMON_INLINE float logarithm(float x) { return __builtin_logf(x); }
+GNOMON_INLINE double logarithm(double x) { return __builtin_log(x); }
+GNOMON_INLINE double exponential(double x) { return __builtin_exp(x); }
+#endif
+
+/// A product, as its direction and the logarithm of its magnitude.
+template <class T>
+struct SignedLog {
+  T sign;
+  RealOf<T> log;
+
+  static GNOMON_INLINE SignedLog of(const T& x) {
+    using Real = RealOf<T>;
+    const T sign = direction(x);
+    return {choose(size(x) == Real(0), T{}, sign), logarithm(real_part(x * conjugate(sign)))};
+  }
+  friend GNOMON_INLINE SignedLog operator*(const SignedLog& a, const SignedLog& b) {
+    return {a.sign * b.sign, a.log + b.log};
+  }
+};
+
+}  // namespace gnomon::kernels::dense

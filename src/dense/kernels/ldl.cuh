@@ -1,0 +1,176 @@
+#pragma once
+
+// Symmetric indefinite factors: P a P^T = L D L^T, or L D L^H where `mode` is 1. L has a unit diagonal, in whose place
+// lies that of D; `below` has the elements of D under it, which are zero but in blocks of order 2.
+// The comment on each step lists its operands.
+
+#include <dense/kernels/member.cuh>
+
+namespace gnomon::kernels::dense {
+
+template <class T>
+GNOMON_INLINE T mirror_of(const Member& member, const T& element) {
+  return member.mode() == 1 ? conjugate(element) : element;
+}
+
+template <class T>
+GNOMON_INLINE void exchange(T& a, T& b) {
+  const T first = a;
+  a = b;
+  b = first;
+}
+
+/// Overwrites `first` and `second` with the solution for a block of D. Dividing first keeps products in range.
+template <class T>
+GNOMON_INLINE void solve_block(const Member& member, const T& top, const T& below, const T& bottom, T& first,
+                               T& second) {
+  const T by_below = reciprocal(below);
+  const T by_above = mirror_of(member, by_below);
+  const T scale = reciprocal(top * by_above * (bottom * by_below) - number<T>(1));
+  const T one = first * by_above;
+  const T other = second * by_below;
+  first = (bottom * by_below * one - other) * scale;
+  second = (top * by_above * other - one) * scale;
+}
+
+/// (a, order, below): the method of Bunch and Kaufman, on a matrix that is given whole and kept so.
+struct FactorLdl {
+  static constexpr const char* name = "FactorLdl";
+  static constexpr bool spreads = false;
+
+  struct Pivot {
+    int row;
+    int width;
+  };
+
+  template <class T>
+  static GNOMON_INLINE Pivot choose_pivot(const MatrixAt<T>& a, int k) {
+    // (1 + sqrt(17)) / 8 bounds the growth best.
+    constexpr auto share = static_cast<RealOf<T>>(0.6403882032022076);
+    const auto corner = size(a(k, k));
+    const auto column = Member::peak(k + 1, a.rows, [&](int i) { return size(a(i, k)); });
+    if (!(corner < share * column.value)) return {k, 1};
+    const int other = column.index;
+    const auto across = Member::peak(k, a.rows, [&](int i) { return i == other ? 0 : size(a(i, other)); }).value;
+    if (corner > 0 && corner >= share * column.value * (column.value / across)) return {k, 1};
+    return {other, size(a(other, other)) >= share * across ? 1 : 2};
+  }
+
+  template <class T>
+  static GNOMON_INLINE void run(const Member& member) {
+    const auto a = member.operand<T>(0);
+    const auto order = member.operand<int>(1);
+    const auto below = member.operand<T>(2);
+    member.for_each(order, [&](int i, int /*column*/) {
+      order(i) = i;
+      below(i) = T{};
+    });
+    for (int k = 0; k < a.rows;) {
+      const Pivot pivot = choose_pivot(a, k);
+      const int last = k + pivot.width - 1;
+      const int rest = a.rows - last - 1;
+      Member::wait();
+      if (pivot.row != last) {
+        if (member.leads()) exchange(order(last), order(pivot.row));
+        member.for_each(a.rows, 1, [&](int j, int /*column*/) { exchange(a(last, j), a(pivot.row, j)); });
+        Member::wait();
+        member.for_each(a.rows, 1, [&](int i, int /*column*/) { exchange(a(i, last), a(i, pivot.row)); });
+        Member::wait();
+      }
+      member.for_each(rest, 1, [&](int offset, int /*column*/) {
+        const int i = last + 1 + offset;
+        T first = a(k, i);
+        T second = a(last, i);
+        if (last > k) solve_block(member, a(k, k), a(last, k), a(last, last), first, second);
+        if (last == k) first = second = size(a(k, k)) == 0 ? T{} : first * reciprocal(a(k, k));
+        a(i, k) = mirror_of(member, first);
+        a(i, last) = mirror_of(member, second);
+      });
+      Member::wait();
+      if (last > k && member.leads()) exchange(below(k), a(last, k));
+      member.for_each(rest, rest, [&](int row, int column) {
+        if (row < column) return;
+        const int i = last + 1 + row;
+        const int j = last + 1 + column;
+        T element = minus_product(a(i, j), a(i, k), a(k, j));
+        if (last > k) element = minus_product(element, a(i, last), a(last, j));
+        a(j, i) = mirror_of(member, element);
+        a(i, j) = i == j && member.mode() == 1 ? number<T>(real_part(element)) : element;
+      });
+      Member::wait();
+      k = last + 1;
+    }
+  }
+};
+
+/// (exchanges, a, below): from what sytrf leaves, moves D's blocks out of L, and makes the exchanges like getrf's.
+struct SplitBlocks {
+  static constexpr const char* name = "SplitBlocks";
+  static constexpr bool spreads = false;
+  template <class T>
+  static GNOMON_INLINE void run(const Member& member) {
+    const auto exchanges = member.operand<int>(0);
+    const auto a = member.operand<T>(1);
+    const auto below = member.operand<T>(2);
+    for (int k = 0; member.leads() && k < a.rows; ++k) {
+      below(k) = T{};
+      if (exchanges(k) > 0 || k + 1 == a.rows) continue;
+      exchanges(k + 1) = -exchanges(k);
+      exchanges(k) = k + 1;
+      exchange(below(k), a(k + 1, k));
+    }
+  }
+};
+
+/// (below, a, exchanges): sytrf leaves each column of L without the exchanges that came after its block.
+struct ExchangeEarlierColumns {
+  static constexpr const char* name = "ExchangeEarlierColumns";
+  static constexpr bool spreads = true;
+  template <class T>
+  static GNOMON_INLINE void run(const Member& member) {
+    const auto below = member.operand<const T>(0);
+    const auto a = member.operand<T>(1);
+    const auto exchanges = member.operand<const int>(2);
+    member.for_each(below, [&](int j, int /*column*/) {
+      for (int k = j + (size(below(j)) != 0 ? 2 : 1); k < a.rows; ++k) {
+        if (exchanges(k) != k + 1) exchange(a(k, j), a(exchanges(k) - 1, j));
+      }
+    });
+  }
+};
+
+/// (x, diagonal, below): solves with D in place.
+struct SolveBlocks {
+  static constexpr const char* name = "SolveBlocks";
+  static constexpr bool spreads = true;
+  template <class T>
+  static GNOMON_INLINE void run(const Member& member) {
+    const auto x = member.operand<T>(0);
+    const auto diagonal = member.operand<const T>(1);
+    const auto below = member.operand<const T>(2);
+    member.for_each(x, [&](int i, int j) {
+      if (size(below(i)) != 0) {
+        solve_block(member, diagonal(i), below(i), diagonal(i + 1), x(i, j), x(i + 1, j));
+      } else if (i == 0 || size(below(i - 1)) == 0) {
+        x(i, j) = x(i, j) * reciprocal(diagonal(i));
+      }
+    });
+  }
+};
+
+/// (d, diagonal, below): D as a whole matrix.
+struct ExpandBlocks {
+  static constexpr const char* name = "ExpandBlocks";
+  static constexpr bool spreads = true;
+  template <class T>
+  static GNOMON_INLINE void run(const Member& member) {
+    const auto d = member.operand<T>(0);
+    const auto diagonal = member.operand<const T>(1);
+    const auto below = member.operand<const T>(2);
+    member.for_each(d, [&](int i, int j) {
+      d(i, j) = i == j ? diagonal(i) : i == j + 1 ? below(j) : j == i + 1 ? mirror_of(member, below(i)) : T{};
+    });
+  }
+};
+
+}  // namespace gnomon::kernels::dense

@@ -1,0 +1,7 @@
+#pragma once
+
+#include <dense/kernels/arrange.cuh>
+#include <dense/kernels/iterate.cuh>
+#include <dense/kernels/ldl.cuh>
+#include <dense/kernels/measure.cuh>
+#include <dense/kernels/spectral.cuh>

@@ -1,0 +1,122 @@
+#pragma once
+
+// Moves matrices between memory and the lanes of vectors, for kernels/small.cuh.
+
+#include "core/thread_pool.hpp"
+#include "dense/lanes.hpp"
+#include "dense/small.hpp"
+
+namespace gnomon::linalg::dense {
+
+template <class Scalar, int Bytes>
+class LaneIo {
+  using Part = device::detail::PartOf<Scalar>;
+  using Real = Lanes<Part, Bytes>;
+  template <Port Which>
+  using Stored = kernels::dense::Stored<Which, Scalar>;
+
+ public:
+  using T = std::conditional_t<device::detail::is_complex<Scalar>, device::Complex<Real>, Real>;
+  using Team = LaneTeam;
+  static constexpr int rows = small_order;
+  static constexpr int columns = small_order;
+  static constexpr int chunk = small_order;
+  static constexpr int lanes = Real::count;
+
+  /// For the members from `first` on.
+  LaneIo(const Job& job, const JobArguments& arguments, std::int64_t first)
+      : job_(job),
+        arguments_(arguments),
+        first_(first),
+        live_(static_cast<int>(std::min<std::int64_t>(lanes, arguments.members - first))) {}
+
+  [[nodiscard]] const Job& job() const { return job_; }
+  static Team team() { return {}; }
+  static int first_column() { return 0; }
+  [[nodiscard]] int end_column(Port port) const { return job_.ports[port].columns; }
+
+  template <Port Which, class Element, int Width>
+  void load(device::Matrix<Element, rows, Width, Team>& matrix, int first = 0) const {
+    const kernels::dense::Layout layout = job_.ports[Which];
+    const std::array<Stored<Which>*, lanes> starts = starts_of<Which>(first);
+    const Fill fill = Which == Port::a ? job_.fill : Fill::general;
+    for (int i = 0; i < layout.rows; ++i) {
+      for (int j = 0; j < matrix.columns(); ++j) {
+        if (kernels::dense::is_read(fill, i, j))
+          matrix(i, j) = gathered<Element>(starts, i * layout.row + j * layout.column);
+      }
+    }
+    if (fill != Fill::general)
+      matrix.for_each(
+          [&](int i, int j, Element& element) { element = kernels::dense::filled<Element>(fill, i, j, matrix); });
+    if (layout.conjugate)
+      matrix.for_each([](int, int, Element& element) { element = device::detail::conjugate(element); });
+  }
+
+  template <Port Which, class Element, int Width>
+  void store(const device::Matrix<Element, rows, Width, Team>& matrix, int first = 0, Fill fill = Fill::general) const {
+    const kernels::dense::Layout layout = job_.ports[Which];
+    if (!layout.exists) return;
+    const std::array<Stored<Which>*, lanes> starts = starts_of<Which>(first);
+    for (int i = 0; i < layout.rows; ++i) {
+      for (int j = 0; j < std::min(matrix.columns(), layout.columns); ++j) {
+        const auto element = kernels::dense::filled<Element>(fill, i, j, matrix);
+        scatter(layout.conjugate ? device::detail::conjugate(element) : element, starts,
+                i * layout.row + j * layout.column);
+      }
+    }
+  }
+
+  template <Port Which, class Element>
+  void store_scalar(const Element& value) const {
+    if (job_.has(Which)) scatter(value, starts_of<Which>(0), 0);
+  }
+
+  void report(const Real& status) const {
+    for (int lane = 0; lane < live_; ++lane)
+      arguments_.reports.note(first_ + lane, static_cast<int>(status.values[lane]), job_.is_first_status);
+  }
+
+ private:
+  /// Lanes past the end of the batch repeat its last member.
+  template <Port Which>
+  [[nodiscard]] std::array<Stored<Which>*, lanes> starts_of(int column) const {
+    const kernels::dense::Layout& layout = job_.ports[Which];
+    std::array<Stored<Which>*, lanes> starts{};
+    for (int lane = 0; lane < lanes; ++lane) {
+      starts[lane] = static_cast<Stored<Which>*>(arguments_.ports[Which]) +
+                     (first_ + std::min(lane, live_ - 1)) * layout.member + column * layout.column;
+    }
+    return starts;
+  }
+
+  template <class Element, class From>
+  static Element gathered(const std::array<From*, lanes>& starts, std::int64_t offset) {
+    return [&]<int... Lane>(std::integer_sequence<int, Lane...>) -> Element {
+      using Values = typename Real::Values;
+      if constexpr (device::detail::is_complex<From>) {
+        return {Values{starts[Lane][offset].re...}, Values{starts[Lane][offset].im...}};
+      } else {
+        return Values{static_cast<Part>(starts[Lane][offset])...};
+      }
+    }(std::make_integer_sequence<int, lanes>{});
+  }
+
+  template <class Element, class To>
+  static void scatter(const Element& element, const std::array<To*, lanes>& starts, std::int64_t offset) {
+    for (int lane = 0; lane < lanes; ++lane) {
+      if constexpr (device::detail::is_complex<To>) {
+        starts[lane][offset] = {element.re.values[lane], element.im.values[lane]};
+      } else {
+        starts[lane][offset] = static_cast<To>(element.values[lane]);
+      }
+    }
+  }
+
+  const Job& job_;
+  const JobArguments& arguments_;
+  std::int64_t first_;
+  int live_;
+};
+
+}  // namespace gnomon::linalg::dense

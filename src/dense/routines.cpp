@@ -1,0 +1,30 @@
+#include "dense/routines.hpp"
+
+#include "core/format.hpp"
+
+namespace gnomon::linalg::dense {
+
+const Routines& routines(Work& work, const Region& a) {
+  if (work.provider == "small") {
+    fail<ValueError>(R"({}: the provider "small" cannot do this for {} x {} matrices)", work.builder.operation(),
+                     rows(a), columns(a));
+  }
+  work.providers_used.insert(work.on_cpu() ? "lapack" : "cusolver");
+  return work.on_cpu() ? lapack_routines() : cusolver_routines();
+}
+
+Addresses addresses_of(const Frame& frame, const std::vector<Region>& regions, std::int64_t member) {
+  Addresses addresses{};
+  for (std::size_t i = 0; i < regions.size(); ++i) {
+    const Spec& spec = regions[i].spec;
+    addresses.at(i) =
+        frame[regions[i].place] + member * spec.strides[0] * static_cast<std::int64_t>(size_of(spec.dtype));
+  }
+  return addresses;
+}
+
+char letter_of(Dtype dtype) {
+  return "sdcz"[(is_complex(dtype) ? 2 : 0) + (real_dtype(dtype) == Dtype::float64 ? 1 : 0)];
+}
+
+}  // namespace gnomon::linalg::dense

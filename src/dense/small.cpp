@@ -1,0 +1,67 @@
+#include "dense/small.hpp"
+
+#include "core/format.hpp"
+
+namespace gnomon::linalg::dense {
+namespace {
+
+std::string words_for(const Job& job) {
+  constexpr std::array kinds{"LU", "Cholesky", "QR", "substitution", "substitution", "eigenvalues"};
+  return text("{}{}{}{}", kinds.at(static_cast<std::size_t>(job.kind)), job.has(Port::a) ? "" : " from its factors",
+              job.estimates ? ", condition estimate" : "", job.has(Port::x) ? ", solve" : "");
+}
+
+}  // namespace
+
+bool suits_small(const Work& work, const Region& a, std::int64_t right_columns) {
+  const bool fits = columns(a) <= small_order && a.spec.size() > 0 &&
+                    (rows(a) <= small_order ||
+                     (!work.on_cpu() && rows(a) <= 256 && rows(a) * columns(a) <= small_order * small_order));
+  if (!work.provider.empty()) return fits && work.provider == "small";
+  // With most lanes idle, LAPACK is faster unless its calls are all overhead.
+  return fits && (!work.on_cpu() || members(a) >= 4 || (rows(a) <= 8 && right_columns <= small_order));
+}
+
+void add_small_step(Work& work, const SmallStep& step) {
+  const Region& first = step.ports.front().second.value();
+  Job job{step.kind,
+          step.fill,
+          static_cast<int>(rows(first)),
+          static_cast<int>(columns(first)),
+          step.adjoint,
+          step.estimates,
+          step.allows_zero_pivot,
+          false,
+          {}};
+  std::array<Place, Port::port_count> places{};
+  for (const auto& [port, region] : step.ports) {
+    if (!region || region->spec.size() == 0) continue;
+    job.ports[port] = layout_of(*region);
+    places.at(port) = region->place;
+  }
+  job.is_first_status = job.has(Port::a) && work.begin_statuses(true);
+  work.providers_used.insert("small");
+
+  RunJob run;
+  std::string manner = "a matrix in each lane of a vector";
+  if (work.on_cpu()) {
+    run = cpu_job(job, first.spec.dtype);
+  } else {
+    const GpuJob launch = gpu_job(job, first.spec.dtype, members(first));
+    manner = launch.team_size == 1 ? "one kernel, with a thread for each matrix"
+                                   : text("one kernel, with {} threads for each matrix", launch.team_size);
+    run = [kernel = cuda::ParallelLoads::load(work.builder.device(), launch.source), blocks = launch.blocks,
+           threads = launch.threads](const Context& context, const JobArguments& arguments) {
+      kernel.get()->launch(context, blocks, threads, {&arguments});
+    };
+  }
+  work.builder.add({.description = text("{} of {}; {}", words_for(job), first.spec, manner),
+                    .run = [run, places, count = members(first), statuses = work.statuses.place](const Frame& frame) {
+                      JobArguments arguments{
+                          {}, {reinterpret_cast<int*>(frame[statuses]), Execution::of(frame).trouble, nullptr}, count};
+                      for (std::size_t i = 0; i < places.size(); ++i) arguments.ports[i] = frame[places.at(i)];
+                      run(*frame.context, arguments);
+                    }});
+}
+
+}  // namespace gnomon::linalg::dense

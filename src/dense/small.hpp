@@ -1,0 +1,42 @@
+#pragma once
+
+// The provider for batches of small matrices: one kernel on a GPU, and on the CPU a matrix in each lane of a vector.
+
+#include "dense/kernels/small.cuh"
+#include "dense/work.hpp"
+
+namespace gnomon::linalg::dense {
+
+using kernels::dense::Job;
+using kernels::dense::JobArguments;
+using kernels::dense::Kind;
+using kernels::dense::Port;
+
+struct SmallStep {
+  Kind kind;
+  Fill fill = Fill::general;
+  bool adjoint = false;
+  bool estimates = false;
+  bool allows_zero_pivot = false;
+  /// The first is `a` or the factors.
+  std::vector<std::pair<Port, std::optional<Region>>> ports;
+};
+
+/// True if it should take the batch `a`, with that many columns to solve for. On a GPU it also takes matrices of up to
+/// 256 rows that have no more elements than a square one.
+bool suits_small(const Work& work, const Region& a, std::int64_t right_columns = 0);
+
+void add_small_step(Work& work, const SmallStep& step);
+
+using RunJob = std::function<void(const Context&, const JobArguments&)>;
+RunJob cpu_job(const Job& job, Dtype dtype);
+
+struct GpuJob {
+  cuda::KernelSource source;
+  std::int64_t blocks;
+  int threads;
+  int team_size;
+};
+GpuJob gpu_job(const Job& job, Dtype dtype, std::int64_t count);
+
+}  // namespace gnomon::linalg::dense

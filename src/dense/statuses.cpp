@@ -1,0 +1,79 @@
+#include "dense/statuses.hpp"
+
+#include <gnomon/layout.hpp>
+
+#include "core/log.hpp"
+
+namespace gnomon::linalg::dense {
+namespace {
+
+static_assert(ill_conditioned == kernels::dense::ill_conditioned && not_finite == device::not_finite &&
+              not_converged == device::not_converged);
+
+/// Such as "member (2, 1) of a".
+std::string subject(const Problem& problem, std::int64_t member, const char* operand) {
+  Dims index = problem.status_batch;
+  if (index.empty()) return operand;
+  for (std::int64_t axis = std::ssize(index) - 1; axis >= 0; --axis) {
+    const std::int64_t extent = index[axis];
+    index[axis] = member % extent;
+    member /= extent;
+  }
+  return text("member {} of {}", index.size() == 1 ? text("{}", index[0]) : to_string(index), operand);
+}
+
+std::string account(const Problem& problem, std::int64_t member, std::int32_t status) {
+  const bool is_pencil = problem.b && std::holds_alternative<EighOptions>(problem.task);
+  const std::string factored = subject(problem, member, is_pencil ? "b" : "a");
+  const std::int64_t pivots = std::min(problem.rows(), problem.columns());
+  if (status == not_finite)
+    return text("{} holds NaN or infinity, or overflows", subject(problem, member, is_pencil ? "a or b" : "a"));
+  if (status == not_converged) return text("the iteration did not converge for {}", subject(problem, member, "a"));
+  if (status == ill_conditioned) {
+    return text("{} is singular to working precision: its condition number is past {}, so the result may be far off",
+                factored, real_dtype(problem.dtype) == Dtype::float32 ? "8e6" : "4e15");
+  }
+  if (is_pencil || problem.method == Method::cholesky)
+    return text("{} is not positive definite: pivot {} of {} is not positive", factored, status, pivots);
+  return text("{} {}: pivot {} of {} is zero", factored,
+              problem.rows() == problem.columns() ? "is singular" : "does not have full rank", status, pivots);
+}
+
+void throw_or_warn(const Problem& problem, std::span<const std::int32_t> statuses) {
+  const auto fails = [](std::int32_t status) { return status != succeeded && status != ill_conditioned; };
+  const bool any_fails = std::ranges::any_of(statuses, fails);
+  const auto counts = [&](std::int32_t status) { return any_fails ? fails(status) : status != succeeded; };
+  const auto first = std::ranges::find_if(statuses, counts);
+  if (first == statuses.end()) return;
+  std::string message = text("{}: {}", problem.operation, account(problem, first - statuses.begin(), *first));
+  if (const auto count = std::ranges::count_if(statuses, counts); count > 1)
+    message += text(" ({} of the {} members {})", count, statuses.size(), any_fails ? "fail" : "are so");
+  if (any_fails) throw NumericalError(message);
+  warn(message);
+}
+
+}  // namespace
+
+void add_verdict(Work& work, const Problem& problem) {
+  if (problem.stage == Problem::Stage::factored || members(work.statuses) == 0) return;
+  work.begin_statuses();
+  work.builder.add(
+      {.description = "check the statuses", .run = [problem, statuses = work.statuses](const Frame& frame) {
+         const Context& context = *frame.context;
+         const Execution& execution = Execution::of(frame);
+         const auto written = [&] {
+           return view(reinterpret_cast<const std::int32_t*>(frame[statuses.place]), problem.status_batch,
+                       context.device());
+         };
+         if (execution.statuses != nullptr) {
+           copy(context, written(), *execution.statuses);
+           return;
+         }
+         context.synchronize();
+         if (*execution.trouble == 0) return;
+         const Array read = to_host(context, written());
+         throw_or_warn(problem, {read.data<std::int32_t>(), static_cast<std::size_t>(read.size())});
+       }});
+}
+
+}  // namespace gnomon::linalg::dense

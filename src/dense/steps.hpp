@@ -1,0 +1,10 @@
+#pragma once
+
+#include "dense/work.hpp"
+
+namespace gnomon::linalg::dense {
+
+/// Declares the problem's operands, and adds the steps of its task.
+void add_task(Work& work, const Problem& problem);
+
+}  // namespace gnomon::linalg::dense

@@ -1,0 +1,108 @@
+#include "dense/triangles.hpp"
+
+#include "dense/kernels/members.cuh"
+#include "dense/member_step.hpp"
+#include "dense/routines.hpp"
+
+namespace gnomon::linalg::dense {
+namespace {
+
+namespace ops = kernels::dense;
+
+Factors add_any_factors(Work& work, Method method, const Input& a) {
+  Factors factors = temporary_factors(work, method, a, false);
+  add_factorization(work, a, factors, {.allows_zero_pivot = true});
+  return factors;
+}
+
+void add_scatter(Work& work, const std::optional<Region>& from, const Region& order, const Region& to) {
+  add<ops::PermuteRows>(work, {.description = "restore the rows", .operands = {to, from, order}, .mode = 1});
+}
+
+}  // namespace
+
+void add_cholesky(Work& work, const Input& a, const Region& l) {
+  if (suits_small(work, a.region)) {
+    add_factorization(work, a, {Method::cholesky, a.fill, l}, {});
+    return;
+  }
+  const ScratchScope scope(work);
+  const Region packed = work.staged(l);
+  add_factorization(work, a, {Method::cholesky, a.fill, packed}, {});
+  add_fill(work, packed, {packed, Fill::lower});
+  work.deliver(packed, l);
+}
+
+void add_lu(Work& work, const Input& a, const LuOptions& options, std::span<const Region> results) {
+  using enum LuOptions::Permutation;
+  const ScratchScope scope(work);
+  const Region& u = results.back();
+  const Region l = options.permutation == applied ? work.temporary_like(results[0]) : results[1];
+  Region order = work.temporary(Dtype::int32, members(l), rows(l));
+  if (rows(a.region) == columns(a.region) && suits_small(work, a.region)) {
+    add_small_step(work, {.kind = Kind::lu,
+                          .fill = a.fill,
+                          .allows_zero_pivot = true,
+                          .ports = {{Port::a, a.region}, {Port::l, l}, {Port::u, u}, {Port::order, order}}});
+  } else {
+    const Factors factors = add_any_factors(work, Method::lu, a);
+    add_fill(work, l, {factors.packed, Fill::unit_lower});
+    add_fill(work, u, {factors.packed, Fill::upper});
+    order = factors.order.value();
+  }
+  if (options.permutation == indices) {
+    add<ops::InvertOrder>(work,
+                          {.description = "list the rows", .operands = {results[0], order}, .dtype = Dtype::float32});
+  } else {
+    add_scatter(work, options.permutation == applied ? std::optional(l) : std::nullopt, order, results[0]);
+  }
+}
+
+void add_ldl(Work& work, const Input& a, const Region& l, const Region& d, const Region& order) {
+  const ScratchScope scope(work);
+  const Factors factors = add_any_factors(work, Method::ldl, a);
+  const Region& packed = factors.packed;
+  add<ops::ExpandBlocks>(work, {.description = "write D",
+                                .operands = {d, diagonal_of(packed), factors.extra},
+                                .mode = factors.is_hermitian_ldl() ? 1 : 0});
+  add_fill(work, packed, {packed, Fill::unit_lower});
+  add_scatter(work, packed, factors.order.value(), l);
+  work.copy(factors.order.value(), order);
+}
+
+void add_qr(Work& work, const Input& a, const std::optional<Region>& q, const std::optional<Region>& r) {
+  if (suits_small(work, a.region)) {
+    add_small_step(work, {.kind = Kind::qr,
+                          .fill = a.fill,
+                          .allows_zero_pivot = true,
+                          .ports = {{Port::a, a.region}, {Port::q, q}, {Port::u, r}}});
+    return;
+  }
+  const ScratchScope scope(work);
+  const Factors factors = add_any_factors(work, Method::qr, a);
+  const Region& taus = factors.extra.value();
+  if (r) add_fill(work, *r, {factors.packed, Fill::upper});
+  if (!q) return;
+  if (taus.spec.size() == 0) {
+    add_identity(work, *q);
+    return;
+  }
+  const Region formed = work.staged(*q);
+  work.copy(leading_columns(factors.packed, rows(taus)), leading_columns(formed, rows(taus)));
+  routines(work, formed).form_q(work, formed, taus);
+  work.deliver(formed, *q);
+}
+
+void add_slogdet(Work& work, Method method, const Input& a, const Region& sign, const Region& logarithm) {
+  if (suits_small(work, a.region)) {
+    add_small_step(work, {.kind = Kind::lu,
+                          .fill = a.fill,
+                          .allows_zero_pivot = true,
+                          .ports = {{Port::a, a.region}, {Port::sign, sign}, {Port::log, logarithm}}});
+    return;
+  }
+  const ScratchScope scope(work);
+  add_log_determinant(work, add_any_factors(work, method, a), sign, logarithm);
+}
+
+}  // namespace gnomon::linalg::dense
