@@ -43,6 +43,8 @@ class Job:
     # What every result must equal. By default the first peer's.
     reference: Work | None = None
     timing: Timing = USUAL
+    # Checked, timed and reported, but no part of the ratio.
+    asides: Mapping[str, Work] = field(default_factory=dict)
 
 
 @dataclass
@@ -53,6 +55,7 @@ class Row:
     first_call: float
     scratch_bytes: int
     floor: float
+    asides: dict[str, float]
 
     @property
     def ratio(self) -> float:
@@ -146,7 +149,7 @@ def _scratch_bytes(device: str, work: Work) -> int:
 
 def _measure(device: str, job: Job) -> Row:
     first_call = _seconds_each(device, job.ours, 1)
-    works = {"Gnomon": job.ours, **job.peers}
+    works = {"Gnomon": job.ours, **job.peers, **job.asides}
     expected = (job.reference or next(iter(job.peers.values())))()
     expected = expected.clone() if hasattr(expected, "clone") else expected.copy()
     for name, work in works.items():
@@ -155,11 +158,12 @@ def _measure(device: str, job: Job) -> Row:
     times = medians(device, works, job.timing)
     return Row(
         job.name,
-        times.pop("Gnomon"),
-        times,
+        times["Gnomon"],
+        {name: times[name] for name in job.peers},
         first_call,
         _scratch_bytes(device, job.ours),
         job.bytes_moved / copy_rate(device),
+        {name: times[name] for name in job.asides},
     )
 
 
@@ -170,7 +174,7 @@ def compare(title: str, device: str, jobs: Iterable[Job]) -> Table:
         row = _measure(device, job)
         table.rows.append(row)
         share = f"{row.floor / row.seconds:4.0%} of floor" if row.floor else ""
-        peers = ", ".join(f"{name} {1e6 * seconds:.1f}" for name, seconds in row.peers.items())
+        peers = ", ".join(f"{name} {1e6 * seconds:.1f}" for name, seconds in (row.peers | row.asides).items())
         scratch = f", scratch {row.scratch_bytes / 2**20:.1f} MiB" if device == "cuda" else ""
         print(
             f"  {row.name:<36}{1e6 * row.seconds:9.1f} us {row.ratio:5.2f}x {share} "
@@ -182,6 +186,9 @@ def compare(title: str, device: str, jobs: Iterable[Job]) -> Table:
     summary = f"  geomean {statistics.geometric_mean(ratios):.2f}x, least {min(ratios):.2f}x"
     if shares := [row.floor / row.seconds for row in table.rows if row.floor]:
         summary += f"; of the floor: geomean {statistics.geometric_mean(shares):.0%}, least {min(shares):.0%}"
+    for name in table.rows[0].asides:
+        aside = statistics.geometric_mean(row.asides[name] / row.seconds for row in table.rows if name in row.asides)
+        summary += f"; against {name}: geomean {aside:.2f}x"
     print(summary)
     return table
 

@@ -12,7 +12,7 @@ import harness
 
 import gnomon
 
-FAMILIES = ("fft", "layout", "matmul")
+FAMILIES = ("fft", "layout", "matmul", "dense")
 
 
 def main() -> None:

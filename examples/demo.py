@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 import gnomon
-from gnomon import fft, tensor
+from gnomon import fft, linalg, tensor
 from gnomon.linalg.advanced import MatmulEpilog, matmul
 
 generator = np.random.default_rng(0)
@@ -14,6 +14,9 @@ weights = generator.standard_normal((4096, 512), np.float32)
 signals = samples.view(np.complex64)
 response = np.exp(-((np.fft.fftfreq(2048) / 0.1) ** 2)).astype(np.float32)
 taps = np.hanning(257).astype(np.float32)
+
+systems = samples.reshape(-1, 8, 8) + 8 * np.eye(8, dtype=np.float32)
+sides = np.ones((len(systems), 8, 1), np.float32)
 
 CASES = {
     "fft": (lambda on: fft.fft(signals, axes=[1], execution=on), lambda: np.fft.fft(signals)),
@@ -30,6 +33,7 @@ CASES = {
         lambda on: matmul(samples, weights, epilog=MatmulEpilog.RELU, execution=on),
         lambda: np.maximum(samples @ weights, 0),
     ),
+    "solve, 8 x 8": (lambda on: linalg.solve(systems, sides, execution=on), lambda: np.linalg.solve(systems, sides)),
     "permute": (lambda on: tensor.permute(samples, (1, 0), execution=on), lambda: samples.T.copy()),
 }
 

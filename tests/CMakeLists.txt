@@ -22,6 +22,11 @@ if(GNOMON_CUSPARSELT_INCLUDE_DIR)
   set_source_files_properties(matmul/cusparselt_interface_test.cpp PROPERTIES COMPILE_OPTIONS -isystem${GNOMON_CUSPARSELT_INCLUDE_DIR})
 endif()
 
+find_path(GNOMON_LAPACK_INCLUDE_DIR lapack.h HINTS ${package_folders} PATH_SUFFIXES scipy_openblas32/include)
+if(GNOMON_LAPACK_INCLUDE_DIR)
+  set_source_files_properties(dense/kernels_test.cpp PROPERTIES COMPILE_OPTIONS -isystem${GNOMON_LAPACK_INCLUDE_DIR})
+endif()
+
 add_executable(gnomon_tests ${sources})
 target_include_directories(gnomon_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(gnomon_tests SYSTEM PRIVATE $<$<BOOL:${GNOMON_DLPACK_INCLUDE_DIR}>:${GNOMON_DLPACK_INCLUDE_DIR}>)

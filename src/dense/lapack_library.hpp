@@ -18,8 +18,6 @@ void* find(Dtype dtype, const char* name);
 template <int Count, int Letters, bool HasInfo = true>
 class Routine {
  public:
-  static constexpr int parameters = Count + (HasInfo ? 1 : 0) + Letters;
-
   Routine(Dtype dtype, const char* name) : address_(find(dtype, name)) {}
 
   /// Takes numbers by value, and returns the info.

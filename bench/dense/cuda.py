@@ -1,0 +1,113 @@
+"""Dense solvers on a GPU."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from dense import direct
+from dense.cases import COMPLEX, REAL, definite, general, hermitian, tolerance
+from harness import Job, Table, Timing, Work, compare, optional, random_tensor
+
+from gnomon import linalg
+
+LARGE = 4096
+SLOW = Timing(rounds=5)
+
+
+def peers_for(call: Callable[..., Any], *operands: Any) -> dict[str, Work]:
+    """`call` takes a linalg module, and the operands."""
+    peers: dict[str, Work] = {"PyTorch": lambda: call(torch.linalg, *operands)}
+    if cupy := optional("cupy"):
+        theirs = [cupy.from_dlpack(operand) for operand in operands]
+        peers["CuPy"] = lambda: call(cupy.linalg, *theirs)
+    return peers
+
+
+def batch_size(n: int) -> int:
+    return min(1 << 20, (1 << 25) // n**2)
+
+
+def batch_job(call: Callable[..., Any], vendor: Callable[..., Work] | None, moved: int, *operands: Any) -> Job:
+    count, n, _ = operands[0].shape
+    dtype = str(operands[0].dtype).removeprefix("torch.")
+    return Job(
+        f"{dtype}, {count} of order {n}",
+        lambda: call(linalg, *operands),
+        peers_for(call, *operands),
+        moved,
+        tolerance(dtype),
+        asides={"vendor": vendor(*operands)} if vendor else {},
+    )
+
+
+def solve_job(n: int, dtype: str) -> Job:
+    a, b = general(batch_size(n), n, dtype, "cuda"), random_tensor((batch_size(n), n, 1), dtype, "cuda")
+    return batch_job(lambda module, a, b: module.solve(a, b), direct.batched_solve, a.nbytes + 2 * b.nbytes, a, b)
+
+
+def cholesky_job(n: int, dtype: str) -> Job:
+    a = definite(batch_size(n), n, dtype, "cuda")
+    return batch_job(lambda module, a: module.cholesky(a), lambda a: direct.cholesky(a.tril()), 2 * a.nbytes, a)
+
+
+def eigh_job(n: int, dtype: str) -> Job:
+    """Each makes the vectors too, which are not compared: their signs are free."""
+    return batch_job(lambda module, a: module.eigh(a)[0], direct.eigh, 0, hermitian(16384, n, dtype, "cuda"))
+
+
+def inverse_job(n: int, dtype: str) -> Job:
+    a = general(batch_size(n), n, dtype, "cuda")
+    return batch_job(lambda module, a: module.inv(a), None, 2 * a.nbytes, a)
+
+
+def large_job(task: str, dtype: str) -> Job:
+    """Ours takes a matrix in C order, and the library one in its own."""
+    make = {"solve": general, "cholesky": definite, "eigh": hermitian}[task]
+    a, b = make(1, LARGE, dtype, "cuda")[0], random_tensor((LARGE, 1), dtype, "cuda")
+    asides: dict[str, Work] = {}
+    if task == "solve":
+        ours, theirs = lambda: linalg.solve(a, b, check_condition=False), direct.solve(a, b)
+        asides["with the condition check"] = lambda: linalg.solve(a, b)
+    elif task == "cholesky":
+        ours, theirs = lambda: linalg.cholesky(a), direct.cholesky(a.tril())
+    else:
+        ours, theirs = lambda: linalg.eigh(a)[0], direct.eigh(a)
+    return Job(f"{task}, {dtype}", ours, {"cuSOLVER": theirs}, 0, 10 * tolerance(dtype), timing=SLOW, asides=asides)
+
+
+def method_job(task: str) -> Job:
+    a, b = general(1, LARGE, "float64", "cuda")[0], random_tensor((LARGE, 1), "float64", "cuda")
+    if task == "mixed precision":
+        ours, usual = lambda: linalg.solve(a, b, mixed_precision=True), lambda: linalg.solve(a, b)
+    else:
+        a = a[:2048, :2048]
+        ours, usual = lambda: linalg.polar(a, method="newton-schulz")[0], lambda: linalg.polar(a)[0]
+    return Job(f"{task}, order {len(a)}", ours, {"Gnomon's default": usual}, 0, 1e-10, timing=Timing(rounds=1))
+
+
+def tiny_job() -> Job:
+    a, b = general(1, 4, "float32", "cuda")[0], random_tensor(4, "float32", "cuda")
+    peers = peers_for(lambda module, a, b: module.solve(a, b), a, b)
+    if nvmath := optional("nvmath"):
+        peers["nvmath"] = lambda: nvmath.linalg.direct_solver(a, b)
+    return Job("float32 of PyTorch", lambda: linalg.solve(a, b), peers, timing=Timing(rounds=51, seconds_a_round=0.002))
+
+
+def run() -> list[Table]:
+    usual = [(n, dtype) for dtype in REAL for n in (4, 8, 16, 32)]
+    others = [(n, dtype) for dtype in REAL for n in (3, 6, 12, 24)] + [
+        (n, dtype) for dtype in COMPLEX for n in (4, 8, 16, 32)
+    ]
+    jobs = {"solve": solve_job, "cholesky": cholesky_job, "eigh": eigh_job}
+    tables = [
+        compare(f"Batched {task}{words}", "cuda", (job(*case) for case in cases))
+        for words, cases in (("", usual), (", other orders and complex types", others))
+        for task, job in jobs.items()
+    ]
+    return [
+        *tables,
+        compare("Batched inv", "cuda", (inverse_job(*case) for case in usual)),
+        compare(f"One matrix of order {LARGE}", "cuda", (large_job(task, dtype) for task in jobs for dtype in REAL)),
+        compare("Methods on request, in float64", "cuda", map(method_job, ("mixed precision", "Newton-Schulz"))),
+        compare("One solve of order 4", "cuda", [tiny_job()]),
+    ]

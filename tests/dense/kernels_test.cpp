@@ -1,0 +1,91 @@
+// Every kernel compiles, and our declarations of LAPACK are its header's.
+
+#include "dense/kernels/members.cuh"
+#include "dense/lapack_library.hpp"
+#include "dense/member_step.hpp"
+#include "dense/small.hpp"
+#include "support/devices.hpp"
+
+#if __has_include(<lapack.h>)
+#define LAPACK_COMPLEX_STRUCTURE
+#define HAVE_LAPACK_CONFIG_H
+#include <lapack.h>
+#endif
+
+namespace gnomon::linalg::dense {
+namespace {
+
+using namespace kernels::dense;
+
+TEST(DenseKernels, CompileForMembers) {
+  if (!cuda::can_compile()) GTEST_SKIP() << "no NVRTC";
+  bool complex = false;
+  for (const char* name : {FillIn::name,         PermuteRows::name,
+                           InvertOrder::name,    OrderOfExchanges::name,
+                           ListAddresses::name,  MakeHermitian::name,
+                           DrawSketch::name,     RowMeans::name,
+                           LargestRowMean::name, ColumnSquares::name,
+                           FindZeroPivot::name,  JudgeCholesky::name,
+                           Probe::name,          LogDeterminant::name,
+                           Exponentiate::name,   FactorLdl::name,
+                           SplitBlocks::name,    ExchangeEarlierColumns::name,
+                           SolveBlocks::name,    ExpandBlocks::name,
+                           ScaleDown::name,      ScaleUp::name,
+                           UnpackPairs::name,    DivideOrDrop::name,
+                           JudgeResidual::name,  Add::name,
+                           Normalize::name,      JudgeOrthogonality::name}) {
+    complex = !complex;
+    EXPECT_FALSE(cuda::compile_to_cubin(member_kernel(name, complex ? Dtype::complex64 : Dtype::float64), 90).empty());
+  }
+}
+
+TEST(DenseKernels, CompileForSmallMatrices) {
+  if (!cuda::can_compile()) GTEST_SKIP() << "no NVRTC";
+  const auto compile = [](Kind kind, Fill fill, int order, Dtype dtype, std::initializer_list<Port> ports,
+                          int architecture = 90) {
+    Job job{kind, fill, order, order, kind == Kind::qr, true, false, true, {}};
+    for (const Port port : ports) {
+      const int width = port == Port::order || port == taus || port == values ? 1 : order;
+      job.ports[port] = {true, port == b, order, width, 1LL * order * width, width, 1};
+    }
+    EXPECT_FALSE(cuda::compile_to_cubin(gpu_job(job, dtype, 100).source, architecture).empty());
+  };
+  compile(Kind::lu, Fill::general, 3, Dtype::float32, {a, b, x, l, u, order, sign, Port::log}, 75);
+  compile(Kind::lu, Fill::symmetric, 7, Dtype::complex128, {a, x, factors, order, Port::norm});
+  compile(Kind::lu, Fill::general, 17, Dtype::float64, {factors, order, b, x});
+  compile(Kind::cholesky, Fill::hermitian, 9, Dtype::complex64, {a, b, x});
+  compile(Kind::qr, Fill::general, 9, Dtype::float64, {a, q, u, taus, b, x});
+  compile(Kind::upper, Fill::unit_upper, 2, Dtype::float64, {a, b, x});
+  compile(Kind::eigh, Fill::hermitian, 6, Dtype::complex64, {a, values, q});
+}
+
+#if __has_include(<lapack.h>)
+/// True if ours has as many pointers, and then as many lengths of strings.
+template <int Count, int Letters, class... Theirs>
+constexpr bool agrees(const lapack::Routine<Count, Letters>* /*ours*/, void (* /*theirs*/)(Theirs...)) {
+  return (int{std::is_pointer_v<Theirs>} + ...) == Count + 1 &&
+         (int{std::is_same_v<Theirs, std::size_t>} + ...) == Letters;
+}
+
+template <class Ours, class... Theirs>
+constexpr bool is_like = (agrees(static_cast<const Ours*>(nullptr), static_cast<Theirs*>(nullptr)) && ...);
+
+#define THEIRS(name) decltype(LAPACK_GLOBAL(name, name))
+
+TEST(LapackInterface, IsTheHeaders) {
+  using namespace lapack;
+  EXPECT_TRUE((is_like<Getrf, THEIRS(sgetrf), THEIRS(zgetrf)> && is_like<Potrf, THEIRS(spotrf), THEIRS(zpotrf)>));
+  EXPECT_TRUE((is_like<Sytrf, THEIRS(ssytrf), THEIRS(zsytrf), THEIRS(zhetrf)> &&
+               is_like<Geqrf, THEIRS(sgeqrf), THEIRS(zgeqrf)>));
+  EXPECT_TRUE((is_like<Orgqr, THEIRS(sorgqr), THEIRS(zungqr)> && is_like<Ormqr, THEIRS(sormqr), THEIRS(zunmqr)>));
+  EXPECT_TRUE((is_like<Syevd, THEIRS(ssyevd)> && is_like<Heevd, THEIRS(zheevd)>));
+  EXPECT_TRUE((is_like<Syevr, THEIRS(ssyevr)> && is_like<Heevr, THEIRS(zheevr)>));
+  EXPECT_TRUE((is_like<Geev, THEIRS(sgeev), THEIRS(zgeev)>));
+  EXPECT_TRUE((is_like<RealGesdd, THEIRS(sgesdd)> && is_like<ComplexGesdd, THEIRS(zgesdd)>));
+}
+#else
+TEST(LapackInterface, IsTheHeaders) { GTEST_SKIP() << "no lapack.h"; }
+#endif
+
+}  // namespace
+}  // namespace gnomon::linalg::dense
