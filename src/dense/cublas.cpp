@@ -2,6 +2,8 @@
 
 #include "core/format.hpp"
 #include "dense/cusolver_library.hpp"
+#include "dense/kernels/lu.cuh"
+#include "dense/member_step.hpp"
 
 namespace gnomon::linalg::dense::cusolver {
 namespace {
@@ -32,7 +34,7 @@ const float* one_of(Dtype dtype) {
 
 }  // namespace
 
-Region Cusolver::batched_lu(Work& work, const Region& a) {
+Region Cusolver::batched_lu(Work& work, const Region& a, const Input& original) {
   Region exchanges = work.temporary(Dtype::int32, members(a), rows(a));
   const ScratchScope scope(work);
   auto* const getrf = of_cublas<decltype(cublasSgetrfBatched)>(a.spec.dtype, "getrfBatched");
@@ -42,6 +44,10 @@ Region Cusolver::batched_lu(Work& work, const Region& a) {
         return getrf(handle, n, static_cast<float**>(at[1]), n, static_cast<int*>(at[2]), static_cast<int*>(at[3]),
                      count);
       });
+  add<kernels::dense::RedoDoubtfulLu>(work,
+                                      {.description = "redo any whose pivots are extreme",
+                                       .operands = {a, work.builder.as_plain(original.region, a.spec.dtype), exchanges},
+                                       .mode = static_cast<std::int64_t>(original.fill)});
   return exchanges;
 }
 

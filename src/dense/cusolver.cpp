@@ -4,8 +4,8 @@
 
 namespace gnomon::linalg::dense::cusolver {
 
-Region Cusolver::lu(Work& work, const Region& a) const {
-  if (rows(a) == columns(a) && suits_batched(a, 512)) return batched_lu(work, a);
+Region Cusolver::lu(Work& work, const Region& a, const Input& original) const {
+  if (rows(a) == columns(a) && suits_batched(a, 512)) return batched_lu(work, a, original);
   const cudaDataType type = data_type(a.spec.dtype);
   const std::int64_t m = rows(a);
   const std::int64_t n = columns(a);

@@ -92,7 +92,7 @@ inline bool suits_batched(const Region& a, std::int64_t most_order) {
 
 class Cusolver final : public Routines {
  public:
-  Region lu(Work& work, const Region& a) const override;
+  Region lu(Work& work, const Region& a, const Input& original) const override;
   std::optional<Region> ldl(Work& work, const Region& a, bool hermitian) const override;
   void cholesky(Work& work, const Region& a, const Region& info) const override;
   void qr(Work& work, const Region& a, const Region& taus) const override;
@@ -108,7 +108,7 @@ class Cusolver final : public Routines {
                             const Region& info) const override;
 
  private:
-  static Region batched_lu(Work& work, const Region& a);
+  static Region batched_lu(Work& work, const Region& a, const Input& original);
 };
 
 }  // namespace gnomon::linalg::dense::cusolver

@@ -62,14 +62,14 @@ void add_ldl(Work& work, const Factors& factors) {
   add_order(work, *exchanges, factors.order.value());
 }
 
-/// In place.
-void add_routine(Work& work, const Factors& factors) {
+/// In place, on a copy of `original`.
+void add_routine(Work& work, const Factors& factors, const Input& original) {
   const Region& a = factors.packed;
   const ScratchScope scope(work);
   if (a.spec.size() == 0) {
     if (factors.order) add_order(work, leading_rows(*factors.order, 0), *factors.order);
   } else if (factors.method == Method::lu) {
-    add_order(work, routines(work, a).lu(work, a), factors.order.value());
+    add_order(work, routines(work, a).lu(work, a, original), factors.order.value());
   } else if (factors.method == Method::cholesky) {
     const Region info = work.temporary(Dtype::int32, members(a), 1);
     routines(work, a).cholesky(work, a, info);
@@ -146,7 +146,7 @@ void add_factorization(Work& work, const Input& a, const Factors& factors, Check
   // potrf reads one triangle, so only a norm needs the other.
   work.copy_whole({source.region, method == Method::cholesky && !factors.norm ? Fill::general : a.fill}, packed);
   if (factors.norm && method != Method::qr) add_norm(work, {packed}, *factors.norm);
-  add_routine(work, factors);
+  add_routine(work, factors, source);
   if (factors.norm && method == Method::qr) add_norm(work, {packed, Fill::upper}, *factors.norm);
   if (!checks.allows_zero_pivot && method != Method::cholesky)
     add_judging<ops::FindZeroPivot>(

@@ -16,7 +16,7 @@ class LaneIo {
   using Stored = kernels::dense::Stored<Which, Scalar>;
 
  public:
-  using T = std::conditional_t<device::detail::is_complex<Scalar>, device::Complex<Real>, Real>;
+  using T = std::conditional_t<device::detail::is_complex_number<Scalar>, device::Complex<Real>, Real>;
   using Team = LaneTeam;
   static constexpr int rows = small_order;
   static constexpr int columns = small_order;
@@ -94,7 +94,7 @@ class LaneIo {
   static Element gathered(const std::array<From*, lanes>& starts, std::int64_t offset) {
     return [&]<int... Lane>(std::integer_sequence<int, Lane...>) -> Element {
       using Values = typename Real::Values;
-      if constexpr (device::detail::is_complex<From>) {
+      if constexpr (device::detail::is_complex_number<From>) {
         return {Values{starts[Lane][offset].re...}, Values{starts[Lane][offset].im...}};
       } else {
         return Values{static_cast<Part>(starts[Lane][offset])...};
@@ -105,7 +105,7 @@ class LaneIo {
   template <class Element, class To>
   static void scatter(const Element& element, const std::array<To*, lanes>& starts, std::int64_t offset) {
     for (int lane = 0; lane < lanes; ++lane) {
-      if constexpr (device::detail::is_complex<To>) {
+      if constexpr (device::detail::is_complex_number<To>) {
         starts[lane][offset] = {element.re.values[lane], element.im.values[lane]};
       } else {
         starts[lane][offset] = static_cast<To>(element.values[lane]);

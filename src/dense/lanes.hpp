@@ -43,7 +43,6 @@ struct Lanes {
   friend Lanes operator+(const Lanes& a, const Lanes& b) { return a.values + b.values; }
   friend Lanes operator-(const Lanes& a, const Lanes& b) { return a.values - b.values; }
   friend Lanes operator*(const Lanes& a, const Lanes& b) { return a.values * b.values; }
-  friend Lanes operator/(const Lanes& a, const Lanes& b) { return a.values / b.values; }
   friend Mask operator<(const Lanes& a, const Lanes& b) { return {a.values < b.values}; }
   friend Mask operator>(const Lanes& a, const Lanes& b) { return {a.values > b.values}; }
   friend Mask operator<=(const Lanes& a, const Lanes& b) { return {a.values <= b.values}; }
@@ -58,11 +57,11 @@ struct Lanes {
 
   friend Lanes absolute(const Lanes& a) { return reinterpret_cast<Values>(a.bits() & ~Lanes(-0.0).bits()); }
   friend Lanes exponent_part(const Lanes& a) { return reinterpret_cast<Values>(a.bits() & Lanes(INFINITY).bits()); }
-  friend Lanes square_root(Lanes a) {
+  friend Lanes one_over(const Lanes& a) { return 1 / a.values; }
+  friend Lanes inverse_root(Lanes a) {
     for (int lane = 0; lane < count; ++lane) a.values[lane] = std::sqrt(a.values[lane]);
-    return a;
+    return one_over(a);
   }
-  friend Lanes inverse_root(const Lanes& a) { return Lanes(1) / square_root(a); }
   friend Lanes logarithm(Lanes a) {
     for (int lane = 0; lane < count; ++lane) a.values[lane] = std::log(a.values[lane]);
     return a;

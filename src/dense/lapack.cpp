@@ -17,7 +17,7 @@ void require_spectral_limit(const Work& work, std::int64_t order) {
 }
 
 class Lapack final : public Routines {
-  Region lu(Work& work, const Region& a) const override {
+  Region lu(Work& work, const Region& a, const Input& /*original*/) const override {
     Region exchanges = work.temporary(Dtype::int32, members(a), std::min(rows(a), columns(a)));
     const auto call = [getrf = lapack::Getrf(a.spec.dtype, "getrf"), m = height(a), n = width(a)](
                           const Addresses& at, const Scratch&) { return getrf(m, n, at[0], m, at[1]); };

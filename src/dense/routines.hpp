@@ -21,7 +21,8 @@ class Routines {
   virtual ~Routines() = default;
 
   /// These two return the row exchanges. Their info is the first zero on the diagonal, which FindZeroPivot finds.
-  virtual Region lu(Work& work, const Region& a) const = 0;
+  /// `a` is a copy of `original`.
+  virtual Region lu(Work& work, const Region& a, const Input& original) const = 0;
   /// Of the lower triangle. Nothing if the library has no such routine.
   virtual std::optional<Region> ldl(Work& work, const Region& a, bool hermitian) const = 0;
   /// Of the lower triangle.

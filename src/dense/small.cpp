@@ -39,6 +39,8 @@ void add_small_step(Work& work, const SmallStep& step) {
     job.ports[port] = layout_of(*region);
     places.at(port) = region->place;
   }
+  // Only a norm needs the other triangle.
+  if (job.kind == Kind::cholesky && !job.estimates && !job.has(Port::norm)) job.fill = Fill::lower;
   job.is_first_status = job.has(Port::a) && work.begin_statuses(true);
   work.providers_used.insert("small");
 

@@ -32,6 +32,7 @@ kernels::dense::Layout layout_of(const Region& region) {
   const Spec spec = canonical(region.spec);
   return {true,
           spec.conjugate,
+          spec.alignment >= planned_alignment,
           static_cast<int>(rows(region)),
           static_cast<int>(columns(region)),
           spec.strides[0],

@@ -33,7 +33,8 @@ TEST(DenseKernels, CompileForMembers) {
                            ScaleDown::name,      ScaleUp::name,
                            UnpackPairs::name,    DivideOrDrop::name,
                            JudgeResidual::name,  Add::name,
-                           Normalize::name,      JudgeOrthogonality::name}) {
+                           Normalize::name,      JudgeOrthogonality::name,
+                           RedoDoubtfulLu::name}) {
     complex = !complex;
     EXPECT_FALSE(cuda::compile_to_cubin(member_kernel(name, complex ? Dtype::complex64 : Dtype::float64), 90).empty());
   }
@@ -46,7 +47,7 @@ TEST(DenseKernels, CompileForSmallMatrices) {
     Job job{kind, fill, order, order, kind == Kind::qr, true, false, true, {}};
     for (const Port port : ports) {
       const int width = port == Port::order || port == taus || port == values ? 1 : order;
-      job.ports[port] = {true, port == b, order, width, 1LL * order * width, width, 1};
+      job.ports[port] = {true, port == b, port != u, order, width, 1LL * order * width, width, 1};
     }
     EXPECT_FALSE(cuda::compile_to_cubin(gpu_job(job, dtype, 100).source, architecture).empty());
   };

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 from arrays import host, on, random_array
-from matrices import DTYPES, adjoint, assert_equals, assert_solves, matrix
+from matrices import DTYPES, adjoint, assert_equals, assert_orthonormal, assert_solves, matrix
 
 from gnomon import linalg
 from gnomon.linalg import LinAlgError, Status
@@ -163,6 +163,18 @@ def test_a_singular_matrix_has_factors_a_determinant_and_a_condition(device, pro
     assert (sign.tolist(), logarithm.tolist()) == ([0] * 3, [-np.inf] * 3)
     assert host(linalg.det(on(device, a), provider=provider)).tolist() == [0] * 3
     assert host(linalg.estimate_condition(on(device, a), provider=provider)).tolist() == [np.inf] * 3
+
+
+@pytest.mark.parametrize("batch", [(), (4,)])
+def test_large_singular_matrices_have_factors_too(device, batch):
+    a = random_array((*batch, 70, 70), "complex64")
+    a[..., [0, 41]] = 0
+    assert_equals(np.linalg.matmul(*map(host, linalg.lu(on(device, a), True))), a)
+    assert_equals(np.linalg.matmul(*map(host, linalg.qr(on(device, a)))), a)
+    u, s, vh = map(host, linalg.svd(on(device, a)))
+    assert_orthonormal(u)
+    assert_equals((u * s[..., None, :]) @ vh, a)
+    assert not host(linalg.det(on(device, a))).any()
 
 
 def test_a_warning_leaves_the_result(device):

@@ -32,15 +32,17 @@ GNOMON_HOST_DEVICE constexpr bool is_read(Fill fill, int i, int j) {
 template <class T, class Read>
 GNOMON_INLINE T filled(Fill fill, int i, int j, const Read& read) {
   if (!mirrors(fill)) return is_read(fill, i, j) ? read(i, j) : number<T>(i == j ? 1 : 0);
-  const T element = read(larger(i, j), smaller(i, j));
-  if (fill == Fill::symmetric || j < i) return element;
-  return i == j ? number<T>(real_part(element)) : conjugate(element);
+  if (j < i || (j == i && (fill == Fill::symmetric || !is_complex_number<T>))) return read(i, j);
+  if (fill == Fill::symmetric) return read(j, i);
+  return i == j ? number<T>(real_part(read(i, j))) : conjugate(read(j, i));
 }
 
 /// An array of (members, rows, columns). Its strides count elements.
 struct Layout {
   bool exists;
   bool conjugate;
+  /// Its first element is, to 16 bytes.
+  bool is_aligned;
   int rows;
   int columns;
   long long member;

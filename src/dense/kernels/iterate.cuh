@@ -17,7 +17,7 @@ struct JudgeResidual {
     const auto residual = member.operand<const T>(0);
     const auto x = member.operand<const T>(1);
     const auto order = static_cast<Real>(x.rows);
-    const Real allowed = member.operand<const Real>(2)() * (order * (square_root(order) + 1) * epsilon<T>);
+    const Real allowed = member.operand<const Real>(2)() * (order * (order * inverse_root(order) + 1) * epsilon<T>);
     for (int j = 0; j < x.columns; ++j) {
       const Real left = Member::peak(0, x.rows, [&](int i) { return size(residual(i, j)); }).value;
       const Real solution = Member::peak(0, x.rows, [&](int i) { return size(x(i, j)); }).value;

@@ -13,13 +13,6 @@ GNOMON_INLINE T mirror_of(const Member& member, const T& element) {
   return member.mode() == 1 ? conjugate(element) : element;
 }
 
-template <class T>
-GNOMON_INLINE void exchange(T& a, T& b) {
-  const T first = a;
-  a = b;
-  b = first;
-}
-
 /// Overwrites `first` and `second` with the solution for a block of D. Dividing first keeps products in range.
 template <class T>
 GNOMON_INLINE void solve_block(const Member& member, const T& top, const T& below, const T& bottom, T& first,

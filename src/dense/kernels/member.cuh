@@ -32,6 +32,11 @@ struct MatrixAt {
   GNOMON_INLINE T& operator()(int i = 0, int j = 0) const { return data[i * row + j * column]; }
 };
 
+template <class T>
+GNOMON_INLINE void exchange(T& a, T& b) {
+  swap_if(true, a, b);
+}
+
 template <class Real>
 struct Peak {
   Real value;

@@ -4,24 +4,27 @@
 // warp touches global memory in the order in which it lies.
 
 #include <dense/kernels/small.cuh>
+#include <dense/kernels/tile.cuh>
 
 namespace gnomon::kernels::dense {
 
 inline constexpr int warps_a_block = 2;
 
-/// The elements that each thread has in the tile. It is odd, so that threads use different banks.
-GNOMON_HOST_DEVICE constexpr int tile_pitch(int rows, int columns, int team_size) {
-  return (divide_up(rows, team_size) * columns) | 1;
-}
-
 #if defined(__CUDACC__)
+
+struct alignas(piece_bytes) Piece {
+  unsigned words[piece_bytes / 4];
+};
 
 template <class Element>
 __device__ __forceinline__ void start_copy(Element* shared, const Element* global) {
 #if __CUDA_ARCH__ >= 800
-  asm volatile(
-      "cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(shared))),
-      "l"(global), "n"(sizeof(Element)));
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  if constexpr (sizeof(Element) == piece_bytes) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global));
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global), "n"(sizeof(Element)));
+  }
 #else
   *shared = *global;
 #endif
@@ -34,7 +37,40 @@ __device__ __forceinline__ void finish_copies() {
   __syncwarp();
 }
 
-/// `Config` has the type T, the job() and three numbers: team_size, chunk, and the columns that a warp solves for.
+__device__ __forceinline__ unsigned lane() { return threadIdx.x % 32; }
+
+/// The warp's shared memory.
+template <class Config, class Element>
+__device__ __forceinline__ Element* tile_memory() {
+  extern __shared__ Piece memory[];
+  return reinterpret_cast<Element*>(memory + threadIdx.x / 32 * Config::tile_pieces);
+}
+
+/// Rows change places through the tile in a few wide accesses, where shuffles would take several for each element.
+template <class Config>
+struct TiledTeam : device::WarpTeam<Config::team_size> {
+  static constexpr bool permutes_rows = true;
+  using device::WarpTeam<Config::team_size>::WarpTeam;
+
+  template <class T, int Rows, int Columns>
+  static __device__ __forceinline__ void permute_rows(device::Matrix<T, Rows, Columns, TiledTeam>& a,
+                                                      const device::Vector<int, Rows, TiledTeam>& order) {
+    constexpr Tile tile(Rows, Columns, true, Config::team_size, sizeof(T));
+    const auto at = [&](int i, int j) -> T& {
+      return tile_memory<Config, T>()[tile.place(lane() / Config::team_size, i, j)];
+    };
+    __syncwarp();
+    a.for_each([&](int i, int j, const T& element) { at(i, j) = element; });
+    __syncwarp();
+    for_rows(a, 0, Rows, [&](int slot) {
+      GNOMON_UNROLL
+      for (int j = 0; j < Columns; ++j) a(slot, j) = at(order(slot), j);
+    });
+  }
+};
+
+/// `Config` has the type T, the job(), the team_size, the tile_pieces, and how many columns a warp solves for at a
+/// time, its chunk, and in all, its warp_columns.
 template <class Config>
 class WarpIo {
   static constexpr int size = Config::team_size;
@@ -42,18 +78,17 @@ class WarpIo {
 
  public:
   using T = typename Config::T;
-  using Team = Choose<size == 1, device::ThreadTeam, device::WarpTeam<larger(size, 2)>>;
+  using Team = Choose<size == 1, device::ThreadTeam, TiledTeam<Config>>;
   static constexpr int rows = Config::job().rows;
   static constexpr int columns = Config::job().columns;
   static constexpr int chunk = Config::chunk;
 
-  __device__ __forceinline__ WarpIo(const JobArguments& arguments, void* shared) : arguments_(arguments) {
+  __device__ __forceinline__ explicit WarpIo(const JobArguments& arguments) : arguments_(arguments) {
     constexpr int groups = larger(divide_up(Config::job().ports[x].columns, Config::warp_columns), 1);
     const long long warp = static_cast<long long>(blockIdx.x) * warps_a_block + threadIdx.x / 32;
     group_ = static_cast<int>(warp % groups);
     first_ = warp / groups * teams;
     live_ = static_cast<int>(arguments.members - first_ < teams ? arguments.members - first_ : teams);
-    tile_ = static_cast<T*>(shared) + threadIdx.x / 32 * 32 * tile_pitch(rows, larger(columns, chunk), size);
   }
 
   [[nodiscard]] __device__ __forceinline__ bool has_work() const { return live_ > 0; }
@@ -73,26 +108,24 @@ class WarpIo {
   template <Port Which, class Element, int Width>
   __device__ __forceinline__ void load(device::Matrix<Element, rows, Width, Team>& matrix, int first = 0) const {
     constexpr Layout layout = Config::job().ports[Which];
-    constexpr Fill fill = Which == a ? Config::job().fill : Fill::general;
     if constexpr (layout.exists) {
+      constexpr Fill fill = Which == a ? Config::job().fill : Fill::general;
+      constexpr Tile tile(layout, Width, size, sizeof(Element));
       __syncwarp();
-      for_each_element<Which, Element, Width>(first, [&](Element* global, Element* shared, int i, int j) {
-        if (is_read(fill, i, j)) start_copy(shared, global);
-      });
+      for_each_part<Which, Element, Width>(first, fill, [](auto* global, auto* shared) { start_copy(shared, global); });
       finish_copies();
       // Threads past the end of the batch repeat the first matrix, so that they iterate no longer than it does.
-      const int member = lane() / size < live_ ? lane() / size : 0;
+      const unsigned member = lane() / size < live_ ? lane() / size : 0;
       const auto read = [&](int i, int j) {
-        return conjugate<layout.conjugate>(*in_tile<Element, Width>(member, i, j));
+        return conjugate<layout.conjugate>(tile_memory<Config, Element>()[tile.place(member, i, j)]);
       };
       matrix.for_each([&](int i, int j, Element& element) {
         if ((layout.rows < rows && i >= layout.rows) || (layout.columns % Width != 0 && first + j >= layout.columns))
           return;
-        if constexpr (fill == Fill::general) {
-          element = read(i, j);
-        } else {
-          element = filled<Element>(fill, i, j, read);
-        }
+        // Reading what is not used spares a branch.
+        const Element own = read(i, j);
+        const Element opposite = mirrors(fill) ? read(j, i) : own;
+        element = filled<Element>(fill, i, j, [&](int row, int) { return choose(row == i, own, opposite); });
       });
     }
   }
@@ -102,19 +135,16 @@ class WarpIo {
                                         Fill fill = Fill::general) const {
     constexpr Layout layout = Config::job().ports[Which];
     if constexpr (layout.exists) {
+      constexpr Tile tile(layout, Width, size, sizeof(Element));
       if (Which != x && group_ > 0) return;
       __syncwarp();
-      for_slots(matrix, [&](int slot) {
-        GNOMON_UNROLL
-        for (int j = 0; j < Width; ++j) {
-          const int i = matrix.row(slot);
-          *in_tile<Element, Width>(lane() / size, i, j) = conjugate<layout.conjugate>(
-              choose(is_read(fill, i, j), matrix(slot, j), number<Element>(i == j ? 1 : 0)));
-        }
+      matrix.for_each([&](int i, int j, const Element& element) {
+        if ((layout.rows < rows && i >= layout.rows) || j >= layout.columns) return;
+        tile_memory<Config, Element>()[tile.place(lane() / size, i, j)] =
+            conjugate<layout.conjugate>(choose(is_read(fill, i, j), element, number<Element>(i == j ? 1 : 0)));
       });
       __syncwarp();
-      for_each_element<Which, Element, Width>(first,
-                                              [](Element* global, Element* shared, int, int) { *global = *shared; });
+      for_each_part<Which, Element, Width>(first, Fill::general, [](auto* global, auto* shared) { *global = *shared; });
     }
   }
 
@@ -129,43 +159,44 @@ class WarpIo {
   }
 
  private:
-  static __device__ __forceinline__ int lane() { return static_cast<int>(threadIdx.x % 32); }
   [[nodiscard]] __device__ __forceinline__ long long member() const { return first_ + lane() / size; }
   [[nodiscard]] __device__ __forceinline__ bool speaks() const {
     return lane() % size == 0 && lane() / size < live_ && group_ == 0;
   }
 
-  template <class Element, int Width>
-  [[nodiscard]] __device__ __forceinline__ Element* in_tile(unsigned member, unsigned i, unsigned j) const {
-    return reinterpret_cast<Element*>(tile_) +
-           ((member * size + i % size) * tile_pitch(rows, Width, size) + i / size * Width + j);
-  }
-
-  /// Spreads the elements of `Width` columns, from `first`, over the warp in the order of global memory.
-  template <Port Which, class Element, int Width, class Visit>
-  __device__ __forceinline__ void for_each_element(int first, const Visit& visit) const {
+  /// Spreads `Width` columns, from `first`, over the warp in the order of global memory, and calls `move` with the two
+  /// addresses of each piece, or failing that of each element, that `fill` reads.
+  template <Port Which, class Element, int Width, class Move>
+  __device__ __forceinline__ void for_each_part(int first, Fill fill, const Move& move) const {
     constexpr Layout layout = Config::job().ports[Which];
-    constexpr unsigned height = layout.rows;
-    constexpr unsigned width = smaller(Width, layout.columns);
-    constexpr bool by_rows = layout.column * layout.column <= layout.row * layout.row;
-    constexpr bool is_dense = layout.member == height * width && (height == 1 || layout.row == (by_rows ? width : 1)) &&
-                              (width == 1 || layout.column == (by_rows ? 1 : height));
-    Element* start = static_cast<Element*>(arguments_.ports[Which]) + first_ * layout.member + first * layout.column;
-    GNOMON_UNROLL
-    for (unsigned turn = 0; turn < divide_up(teams * height * width, 32); ++turn) {
-      const unsigned index = turn * 32 + lane();
-      const unsigned member = index / (height * width);
-      const unsigned within = index % (height * width);
-      const unsigned i = by_rows ? within / width : within % height;
-      const unsigned j = by_rows ? within % width : within / height;
-      if (index >= live_ * height * width || (layout.columns % width != 0 && first + j >= layout.columns)) continue;
-      visit(is_dense ? start + index : start + (member * layout.member + i * layout.row + j * layout.column),
-            in_tile<Element, Width>(member, i, j), i, j);
+    constexpr Tile tile(layout, Width, size, sizeof(Element));
+    Element* global = static_cast<Element*>(arguments_.ports[Which]) + first_ * layout.member + first * layout.column;
+    Element* shared = tile_memory<Config, Element>();
+    const auto is_needed = [&](unsigned index) { return is_read(fill, tile.row_of(index), tile.column_of(index)); };
+    constexpr bool is_one_block = tile.is_one_block(layout, sizeof(Element));
+    if (is_one_block && live_ == teams) {
+      constexpr unsigned each = piece_bytes / sizeof(Element);
+      constexpr unsigned line = tile.by_rows ? tile.width : tile.height;
+      GNOMON_UNROLL
+      for (unsigned start = 0; start < tile.size(); start += 32 * each) {
+        const unsigned index = start + lane() * each;
+        if (index < tile.size() &&
+            (line % each != 0 || line < 4 * each || is_needed(index) || is_needed(index + each - 1)))
+          move(reinterpret_cast<Piece*>(global + index), reinterpret_cast<Piece*>(shared + tile.place(index)));
+      }
+      return;
+    }
+#pragma unroll(is_one_block ? 1 : 4)
+    for (unsigned index = lane(); index < live_ * tile.height * tile.width; index += 32) {
+      const unsigned j = tile.column_of(index);
+      if (first + j < layout.columns && is_needed(index))
+        move(global + (index / (tile.height * tile.width) * layout.member + tile.row_of(index) * layout.row +
+                       j * layout.column),
+             shared + tile.place(index));
     }
   }
 
   const JobArguments& arguments_;
-  T* tile_;
   long long first_;
   int live_;
   int group_;
@@ -173,8 +204,7 @@ class WarpIo {
 
 template <class Config>
 __device__ __forceinline__ void run_on_warps(const JobArguments& arguments) {
-  extern __shared__ __align__(16) char shared[];
-  WarpIo<Config> io(arguments, shared);
+  WarpIo<Config> io(arguments);
   if (io.has_work()) run_job<Config::job().kind>(io);
 }
 

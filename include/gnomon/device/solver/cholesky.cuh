@@ -5,6 +5,7 @@
 namespace gnomon::device {
 
 /// Overwrites a positive definite matrix, of which it reads the lower triangle, with L: a = L L^H. Returns the status.
+/// A subnormal pivot counts as zero.
 template <class T, int Order, class Team>
 GNOMON_INLINE detail::IndexOf<T> cholesky(Matrix<T, Order, Order, Team>& a) {
   using namespace detail;
@@ -13,10 +14,9 @@ GNOMON_INLINE detail::IndexOf<T> cholesky(Matrix<T, Order, Order, Team>& a) {
   GNOMON_UNROLL_ON_GPU
   for (int k = 0; k < a.rows(); ++k) {
     const Real pivot = share_column(a, [&](int slot) { return real_part(a(slot, k)); })[k];
-    status = noted(noted(status, pivot <= Real(0), k + 1), !is_finite(pivot), not_finite);
+    status = noted(noted(status, pivot < Real(least_normal<T>), k + 1), !is_finite(pivot), not_finite);
     const Real inverse = inverse_root(pivot);
-    const Real guess = pivot * inverse;
-    const T root = number<T>(guess + (pivot - guess * guess) * (Real(0.5F) * inverse));
+    const T root = number<T>(square_root(pivot, inverse));
     GNOMON_UNROLL_ON_GPU
     for (int slot = 0; slot < a.slots(); ++slot)
       a(slot, k) = choose(a.row(slot) > k, a(slot, k) * inverse, choose(a.row(slot) == k, root, T{}));

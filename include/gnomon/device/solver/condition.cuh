@@ -23,8 +23,8 @@ GNOMON_INLINE Real probe_size(const Real& norm) {
 template <class T>
 GNOMON_INLINE T direction(const T& x) {
   using Real = RealOf<T>;
-  if constexpr (is_complex<T>) {
-    const T scaled = x * (Real(1) / power_near(size(x)));
+  if constexpr (is_complex_number<T>) {
+    const T scaled = x * one_over(power_near(size(x)));
     return choose(size(x) == Real(0), number<T>(1), scaled * inverse_root(norm(scaled)));
   } else {
     return choose(x < Real(0), Real(-1), Real(1));

@@ -45,13 +45,6 @@ GNOMON_INLINE void eliminate_below(Matrix<T, Order, Order, Team>& a, int k, Inde
       a, k, (k + 1) / Team::size, pivot_row, [&](int slot) { return Team::size == 1 || a.row(slot) > k; }, status);
 }
 
-template <class Mask, class T>
-GNOMON_INLINE void swap_if(const Mask& condition, T& a, T& b) {
-  const T first = a;
-  a = choose(condition, b, first);
-  b = choose(condition, first, b);
-}
-
 /// A thread on its own exchanges rows as it goes.
 template <class T, int Order, class Team>
 GNOMON_INLINE void lu_by_exchanges(Matrix<T, Order, Order, Team>& a, Pivots<T, Order, Team>& pivots) {

@@ -210,15 +210,17 @@ GNOMON_INLINE Matrix<T, Columns, Rows, Team> transpose(const Matrix<T, Rows, Col
 /// Row i becomes what row `order[i]` was.
 template <class T, class Index, int Rows, int Columns, class Team>
 GNOMON_INLINE void permute_rows(Matrix<T, Rows, Columns, Team>& a, const Vector<Index, Rows, Team>& order) {
-  auto before = a.new_column();
-  GNOMON_UNROLL_ON_GPU
-  for (int j = 0; j < a.columns(); ++j) {
+  if constexpr (Team::permutes_rows && Columns > 1) {
+    a.team().permute_rows(a, order);
+  } else {
+    auto before = a.new_column();
     GNOMON_UNROLL_ON_GPU
-    for (int slot = 0; slot < a.slots(); ++slot) before(slot) = a(slot, j);
-    const auto column = detail::share_column(before);
-    GNOMON_UNROLL_ON_GPU
-    for (int slot = 0; slot < a.slots(); ++slot)
-      a(slot, j) = detail::choose(a.row(slot) < a.rows(), column.pick(order(slot)), T{});
+    for (int j = 0; j < a.columns(); ++j) {
+      detail::for_slots(a, [&](int slot) { before(slot) = a(slot, j); });
+      const auto column = detail::share_column(before);
+      detail::for_slots(
+          a, [&](int slot) { a(slot, j) = detail::choose(a.row(slot) < a.rows(), column.pick(order(slot)), T{}); });
+    }
   }
 }
 

@@ -30,7 +30,7 @@ using PartOf = typename Number<T>::Part;
 template <class T>
 using IndexOf = typename Number<T>::Index;
 template <class T>
-inline constexpr bool is_complex = !is_same<T, RealOf<T>>;
+inline constexpr bool is_complex_number = !is_same<T, RealOf<T>>;
 
 /// The gap between 1 and the next number.
 template <class T>
@@ -49,22 +49,49 @@ GNOMON_INLINE bool may_hold(bool /*condition*/) { return true; }
 #if defined(__CUDA_ARCH__)
 GNOMON_INLINE float absolute(float x) { return fabsf(x); }
 GNOMON_INLINE double absolute(double x) { return fabs(x); }
-GNOMON_INLINE float square_root(float x) { return sqrtf(x); }
-GNOMON_INLINE double square_root(double x) { return sqrt(x); }
-GNOMON_INLINE double inverse_root(double x) { return rsqrt(x); }
-/// The instruction is two units off, which would add up over many rotations.
+
+// These improve an instruction's guess to the last place or so. The library's forms branch, which would keep the
+// compiler from overlapping them with other work. Zero and infinity give NaN.
+GNOMON_INLINE float one_over(float x) {
+  float guess;
+  asm("rcp.approx.f32 %0, %1;" : "=f"(guess) : "f"(x));
+  return fmaf(fmaf(-x, guess, 1.0F), guess, guess);
+}
+GNOMON_INLINE double one_over(double x) {
+  // The instruction cannot return a subnormal number.
+  double guess;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(0.25 * x));
+  guess *= 0.25;
+  const double error = fma(-x, guess, 1.0);
+  guess = fma(fma(error, error, error), guess, guess);
+  return fma(fma(-x, guess, 1.0), guess, guess);
+}
 GNOMON_INLINE float inverse_root(float x) {
-  const float guess = rsqrtf(x);
+  float guess;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(x));
   return fmaf(fmaf(-x * guess, guess, 1.0F), 0.5F * guess, guess);
+}
+GNOMON_INLINE double inverse_root(double x) {
+  double guess;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+  const double error = fma(-x * guess, guess, 1.0);
+  return fma(fma(0.375, error, 0.5), error * guess, guess);
 }
 #else
 GNOMON_INLINE float absolute(float x) { return __builtin_fabsf(x); }
 GNOMON_INLINE double absolute(double x) { return __builtin_fabs(x); }
-GNOMON_INLINE float square_root(float x) { return __builtin_sqrtf(x); }
-GNOMON_INLINE double square_root(double x) { return __builtin_sqrt(x); }
-GNOMON_INLINE float inverse_root(float x) { return 1 / square_root(x); }
-GNOMON_INLINE double inverse_root(double x) { return 1 / square_root(x); }
+GNOMON_INLINE float one_over(float x) { return 1 / x; }
+GNOMON_INLINE double one_over(double x) { return 1 / x; }
+GNOMON_INLINE float inverse_root(float x) { return 1 / __builtin_sqrtf(x); }
+GNOMON_INLINE double inverse_root(double x) { return 1 / __builtin_sqrt(x); }
 #endif
+
+/// Of a positive normal number, given its inverse_root.
+template <class Real>
+GNOMON_INLINE Real square_root(const Real& x, const Real& inverse) {
+  const Real guess = x * inverse;
+  return guess + (x - guess * guess) * (Real(0.5F) * inverse);
+}
 
 /// The magnitude with its mantissa cleared.
 GNOMON_INLINE float exponent_part(float x) { return bits_as<float>(bits_as<unsigned>(x) & 0x7f800000U); }
@@ -72,19 +99,15 @@ GNOMON_INLINE double exponent_part(double x) {
   return bits_as<double>(bits_as<unsigned long long>(x) & 0x7ffULL << 52);
 }
 
-template <class Mask, class Real>
-GNOMON_INLINE Complex<Real> choose_parts(const Mask& condition, const Complex<Real>& a, const Complex<Real>& b) {
-  return {choose(condition, a.re, b.re), choose(condition, a.im, b.im)};
-}
 template <class Real>
 GNOMON_INLINE Complex<Real> choose(bool condition, Complex<Real> a, Complex<Real> b) {
-  return choose_parts(condition, a, b);
+  return {choose(condition, a.re, b.re), choose(condition, a.im, b.im)};
 }
 
 /// A real number as a T.
 template <class T, class From>
 GNOMON_INLINE T number(const From& real) {
-  if constexpr (is_complex<T>) {
+  if constexpr (is_complex_number<T>) {
     return {RealOf<T>(real), RealOf<T>(0)};
   } else {
     return T(real);
@@ -93,7 +116,7 @@ GNOMON_INLINE T number(const From& real) {
 
 template <class T>
 GNOMON_INLINE RealOf<T> real_part(const T& x) {
-  if constexpr (is_complex<T>) {
+  if constexpr (is_complex_number<T>) {
     return x.re;
   } else {
     return x;
@@ -102,7 +125,7 @@ GNOMON_INLINE RealOf<T> real_part(const T& x) {
 
 template <bool Wanted = true, class T>
 GNOMON_INLINE T conjugate(const T& x) {
-  if constexpr (Wanted && is_complex<T>) {
+  if constexpr (Wanted && is_complex_number<T>) {
     return conj(x);
   } else {
     return x;
@@ -111,7 +134,7 @@ GNOMON_INLINE T conjugate(const T& x) {
 
 template <class T>
 GNOMON_INLINE RealOf<T> squared(const T& x) {
-  if constexpr (is_complex<T>) {
+  if constexpr (is_complex_number<T>) {
     return norm(x);
   } else {
     return x * x;
@@ -121,7 +144,7 @@ GNOMON_INLINE RealOf<T> squared(const T& x) {
 /// |re| + |im|, which is what LAPACK chooses pivots by.
 template <class T>
 GNOMON_INLINE RealOf<T> size(const T& x) {
-  if constexpr (is_complex<T>) {
+  if constexpr (is_complex_number<T>) {
     return absolute(x.re) + absolute(x.im);
   } else {
     return absolute(x);
@@ -142,7 +165,7 @@ GNOMON_INLINE auto is_finite(const Real& x) {
 /// The modulus, or up to 8% less.
 template <class T>
 GNOMON_INLINE RealOf<T> rough_modulus(const T& x) {
-  if constexpr (is_complex<T>) {
+  if constexpr (is_complex_number<T>) {
     const RealOf<T> re = absolute(x.re);
     const RealOf<T> im = absolute(x.im);
     const RealOf<T> root_half(static_cast<PartOf<T>>(0.7071));
@@ -155,24 +178,26 @@ GNOMON_INLINE RealOf<T> rough_modulus(const T& x) {
 /// A power of two near a magnitude, which has a reciprocal. Dividing by it is exact, and makes squaring safe.
 template <class Real>
 GNOMON_INLINE Real power_near(const Real& magnitude) {
-  return greater_of(exponent_part(magnitude), Real(least_normal<Real>));
+  const Real power = exponent_part(magnitude);
+  const Real least(4 * least_normal<Real>);
+  return choose(power < least, least, power);
 }
 
 template <class T>
 GNOMON_INLINE T reciprocal(const T& x) {
-  if constexpr (is_complex<T>) {
-    const RealOf<T> scale = RealOf<T>(1) / power_near(size(x));
+  if constexpr (is_complex_number<T>) {
+    const RealOf<T> scale = one_over(power_near(size(x)));
     const T scaled = x * scale;
-    return conj(scaled) * (RealOf<T>(1) / norm(scaled)) * scale;
+    return conj(scaled) * one_over(norm(scaled)) * scale;
   } else {
-    return T(1) / x;
+    return one_over(x);
   }
 }
 
 /// a + b c, as fused operations alone.
 template <class T>
 GNOMON_INLINE T plus_product(const T& a, const T& b, const T& c) {
-  if constexpr (is_complex<T>) {
+  if constexpr (is_complex_number<T>) {
     return {a.re + b.re * c.re - b.im * c.im, a.im + b.re * c.im + b.im * c.re};
   } else {
     return a + b * c;
@@ -181,11 +206,18 @@ GNOMON_INLINE T plus_product(const T& a, const T& b, const T& c) {
 
 template <class T>
 GNOMON_INLINE T minus_product(const T& a, const T& b, const T& c) {
-  if constexpr (is_complex<T>) {
+  if constexpr (is_complex_number<T>) {
     return {a.re - b.re * c.re + b.im * c.im, a.im - b.re * c.im - b.im * c.re};
   } else {
     return a - b * c;
   }
+}
+
+template <class Mask, class T>
+GNOMON_INLINE void swap_if(const Mask& condition, T& a, T& b) {
+  const T first = a;
+  a = choose(condition, b, first);
+  b = choose(condition, first, b);
 }
 
 /// `status`, or if that is zero and `happened`, `code`.

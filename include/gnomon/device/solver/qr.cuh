@@ -15,21 +15,22 @@ GNOMON_INLINE T make_reflector(Matrix<T, Rows, Columns, Team>& a, int k, int fir
   Real largest(0);
   for_rows(a, first, a.rows(), [&](int slot) { largest = greater_of(size(a(slot, k)), largest); });
   const Real power = power_near(greatest_over(a.team(), largest));
-  const Real scale = Real(1) / power;
+  const Real scale = one_over(power);
   Real tail(0);
   for_rows(a, first + 1, a.rows(), [&](int slot) { tail = tail + squared(a(slot, k) * scale); });
   tail = sum_over(a.team(), tail);
   const T head = share_column(a, [&](int slot) { return a(slot, k); })[first] * scale;
 
   const auto is_done = tail + size(head - conjugate(head)) == Real(0);
-  const Real length = square_root(squared(head) + tail);
+  const Real square = squared(head) + tail;
+  const Real length = square_root(square, inverse_root(square));
   const Real left = choose(is_done, real_part(head), choose(real_part(head) < Real(0), length, -length));
   const T gap = head - number<T>(left);
-  const T factor = choose(is_done, T{}, conjugate(gap) * (Real(1) / squared(gap)));
+  const T factor = choose(is_done, T{}, conjugate(gap) * one_over(squared(gap)));
   for_rows(a, first, a.rows(), [&](int slot) {
     a(slot, k) = choose(a.row(slot) == first, number<T>(left * power), a(slot, k) * scale * factor);
   });
-  return choose(is_done, T{}, gap * (Real(-1) / left));
+  return choose(is_done, T{}, gap * -one_over(left));
 }
 
 /// This thread's part of the v in column k that begins at row `first`.
@@ -78,7 +79,8 @@ template <Form How = Form::plain, class T, int Rows, int Columns, int Count, cla
 GNOMON_INLINE void qr_multiply(const Matrix<T, Rows, Columns, Team>& factors, const Vector<T, Rows, Team>& taus,
                                Matrix<T, Rows, Count, Team>& b) {
   using namespace detail;
-  static_assert(How != Form::transposed || !is_complex<T>, "a complex Q is applied as Form::plain or Form::adjoint");
+  static_assert(How != Form::transposed || !is_complex_number<T>,
+                "a complex Q is applied as Form::plain or Form::adjoint");
   const int count = smaller(factors.rows(), factors.columns());
   GNOMON_UNROLL_ON_GPU
   for (int step = 0; step < count; ++step) {
@@ -93,7 +95,8 @@ template <Form How = Form::plain, class T, int Rows, int Columns, int Count, cla
 GNOMON_INLINE void qr_solve(const Matrix<T, Rows, Columns, Team>& factors, const Vector<T, Rows, Team>& taus,
                             Matrix<T, Rows, Count, Team>& b) {
   static_assert(Rows >= Columns, "qr_solve takes a matrix that is not wide; see least_squares");
-  static_assert(How != Form::transposed || !detail::is_complex<T>, "a complex QR solves Form::plain or Form::adjoint");
+  static_assert(How != Form::transposed || !detail::is_complex_number<T>,
+                "a complex QR solves Form::plain or Form::adjoint");
   if constexpr (How == Form::plain) qr_multiply<Form::adjoint>(factors, taus, b);
   solve_triangular<Triangle::upper, How>(factors, b);
   if constexpr (How != Form::plain) {
@@ -116,7 +119,7 @@ GNOMON_INLINE Vector<T, Columns, Team> lq(Matrix<T, Rows, Columns, Team>& a) {
 template <Form How = Form::plain, class T, int Rows, int Columns, int Count, class Team>
 GNOMON_INLINE void lq_multiply(const Matrix<T, Rows, Columns, Team>& factors, const Vector<T, Columns, Team>& taus,
                                Matrix<T, Columns, Count, Team>& b) {
-  static_assert(How != Form::transposed || !detail::is_complex<T>,
+  static_assert(How != Form::transposed || !detail::is_complex_number<T>,
                 "a complex Q is applied as Form::plain or Form::adjoint");
   qr_multiply<How == Form::plain ? Form::adjoint : Form::plain>(transpose(factors), taus, b);
 }
