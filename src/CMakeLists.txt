@@ -7,7 +7,7 @@ set(needs_cuda_headers
   fft/cufft.cpp fft/cufft_library.cpp fft/cufft_plan.cpp
   matmul/cublas.cpp matmul/cublaslt.cpp matmul/cublaslt_algorithm.cpp matmul/cublaslt_choice.cpp matmul/cublaslt_epilog.cpp
   matmul/cusparselt.cpp matmul/cusparselt_plan.cpp
-  dense/cublas.cpp dense/cusolver.cpp dense/cusolver_library.cpp dense/cusolver_spectral.cpp)
+  dense/cublas.cpp dense/cusolver.cpp dense/cusolver_library.cpp dense/cusolver_eigen.cpp dense/cusolver_svd.cpp)
 set(stands_in_for_cuda cuda/absent.cpp fft/cufft_absent.cpp matmul/gpu_absent.cpp dense/gpu_absent.cpp)
 if(GNOMON_HAS_CUDA)
   list(REMOVE_ITEM sources ${stands_in_for_cuda})
@@ -37,6 +37,8 @@ target_include_directories(gnomon_objects SYSTEM PUBLIC
   $<$<BOOL:${GNOMON_HAS_CUDA}>:${GNOMON_CUDA_INCLUDE_DIR}>)
 target_compile_options(gnomon_objects PRIVATE -ffp-contract=fast -fno-math-errno)
 target_link_libraries(gnomon_objects PUBLIC gnomon_settings Threads::Threads ${CMAKE_DL_LIBS})
+# Its loops are over vectors already, and -O3 would only multiply them.
+set_source_files_properties(dense/small_cpu.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 set_source_files_properties(runtime/runtime.cpp PROPERTIES COMPILE_DEFINITIONS GNOMON_VERSION="${PROJECT_VERSION}")
 
 add_library(gnomon SHARED $<TARGET_OBJECTS:gnomon_objects>)

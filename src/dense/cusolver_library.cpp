@@ -74,6 +74,7 @@ void add_calls(Work& work, const Calls& calls) {
          Scratch scratch = sizes;
          scratch.device = frame[memory];
          scratch.host = host.get();
+         scratch.unfinished = Execution::of(frame).unfinished;
          for (std::int64_t member = 0; member < (calls.is_batched ? 1 : members(calls.regions.front())); ++member) {
            scratch.info = reinterpret_cast<int*>(frame[info]) + member;
            check(calls.call(handle_of(lease), addresses_of(frame, calls.regions, member), scratch), calls.name);

@@ -64,6 +64,8 @@ struct Scratch {
   void* device = nullptr;
   void* host = nullptr;
   int* info = nullptr;
+  /// The execution's flag, in host memory.
+  int* unfinished = nullptr;
 };
 
 struct Calls {

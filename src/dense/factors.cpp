@@ -62,6 +62,18 @@ void add_ldl(Work& work, const Factors& factors) {
   add_order(work, *exchanges, factors.order.value());
 }
 
+/// A large one goes as a few strips of columns, each from the diagonal down.
+void add_copy_of_lower_triangle(const Work& work, const Region& from, const Region& to) {
+  const std::int64_t n = rows(from);
+  const std::int64_t strip = n < 1024 ? n : round_up(divide_up(n, work.on_cpu() ? 16 : 4), 64);
+  for (std::int64_t first = 0; first < n; first += strip) {
+    const auto part = [&](const Region& whole) {
+      return whole.sliced(1, first, n - first).sliced(2, first, std::min(strip, n - first));
+    };
+    work.copy(part(from), part(to));
+  }
+}
+
 /// In place, on a copy of `original`.
 void add_routine(Work& work, const Factors& factors, const Input& original) {
   const Region& a = factors.packed;
@@ -74,6 +86,9 @@ void add_routine(Work& work, const Factors& factors, const Input& original) {
     const Region info = work.temporary(Dtype::int32, members(a), 1);
     routines(work, a).cholesky(work, a, info);
     add_judging<ops::JudgeCholesky>(work, {"check the pivots", {diagonal_of(a), info}});
+  } else if (factors.method == Method::qr && reflects_by_members(work, a)) {
+    work.providers_used.insert("small");
+    add<ops::FactorQr>(work, {.description = "Householder's QR", .operands = {a, factors.extra}, .weight = columns(a)});
   } else if (factors.method == Method::qr) {
     routines(work, a).qr(work, a, factors.extra.value());
   } else if (factors.method == Method::ldl) {
@@ -91,6 +106,12 @@ std::optional<Kind> small_kind(Method method, Fill fill) {
     case Method::ldl: return std::nullopt;
     default: return fill >= Fill::upper ? Kind::upper : Kind::lower;
   }
+}
+
+bool reflects_by_members(const Work& work, const Region& packed) {
+  if (!work.provider.empty()) return work.provider == "small";
+  // cuSOLVER takes one matrix at a call, and a small one leaves most of the GPU idle.
+  return !work.on_cpu() && rows(packed) * columns(packed) <= std::min<std::int64_t>(members(packed), 64) * 64 * 64;
 }
 
 Factors temporary_factors(Work& work, Method method, const Input& a, bool for_solving) {
@@ -143,8 +164,11 @@ void add_factorization(Work& work, const Input& a, const Factors& factors, Check
                                     {Port::norm, factors.norm}}});
     return;
   }
-  // potrf reads one triangle, so only a norm needs the other.
-  work.copy_whole({source.region, method == Method::cholesky && !factors.norm ? Fill::general : a.fill}, packed);
+  if (method == Method::cholesky && !factors.norm) {
+    add_copy_of_lower_triangle(work, source.region, packed);
+  } else {
+    work.copy_whole(source, packed);
+  }
   if (factors.norm && method != Method::qr) add_norm(work, {packed}, *factors.norm);
   add_routine(work, factors, source);
   if (factors.norm && method == Method::qr) add_norm(work, {packed, Fill::upper}, *factors.norm);

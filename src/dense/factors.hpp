@@ -34,6 +34,12 @@ Factors temporary_factors(Work& work, Method method, const Input& a, bool for_so
 Factors stored_factors(const Problem& problem, Place storage);
 std::int64_t storage_bytes(const Problem& problem);
 
+/// True if a block of threads for each member, and not the library, is to make and apply QR's reflections.
+bool reflects_by_members(const Work& work, const Region& packed);
+
+/// c = Q c, or Q^H c.
+void add_product_with_q(Work& work, const Factors& factors, bool adjoint, const Region& c);
+
 struct Checks {
   bool estimates = false;
   bool allows_zero_pivot = false;

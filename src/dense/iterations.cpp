@@ -1,81 +1,15 @@
 #include "dense/iterations.hpp"
 
-#include "core/log.hpp"
 #include "dense/factors.hpp"
-#include "dense/flag.hpp"
 #include "dense/kernels/members.cuh"
 #include "dense/member_step.hpp"
+#include "dense/repetition.hpp"
 #include "dense/spectral.hpp"
 
 namespace gnomon::linalg::dense {
 namespace {
 
 namespace ops = kernels::dense;
-
-/// Any status that the first three note ends it, for the whole batch.
-struct Iteration {
-  std::vector<Step> begin;
-  /// These ask for another step, or do not.
-  std::vector<Step> measure;
-  std::vector<Step> improve;
-  int most_steps;
-  bool improves_once_more;
-  std::vector<Step> fall_back{};
-};
-
-void run(const std::vector<Step>& steps, const Frame& frame) {
-  for (const Step& step : steps) step.run(frame);
-}
-
-IterationReport iterate(const Iteration& iteration, Frame frame) {
-  const Context& context = *frame.context;
-  Flag trouble(context.device());
-  Flag unfinished(context.device());
-  const Execution execution{trouble.address(), unfinished.address()};
-  frame.extra = &execution;
-  run(iteration.begin, frame);
-  for (int steps = 0;; ++steps) {
-    run(iteration.measure, frame);
-    context.synchronize();
-    const bool is_done = !unfinished.was_raised();
-    if (trouble.was_raised() || (!is_done && steps == iteration.most_steps)) return {steps, true};
-    if (!is_done || iteration.improves_once_more) run(iteration.improve, frame);
-    if (is_done) return {steps + (iteration.improves_once_more ? 1 : 0), false};
-  }
-}
-
-/// `build` adds the iteration to work that has statuses of its own.
-void add_iteration(Work& work, const std::function<Iteration(Work&)>& build,
-                   const std::function<void()>& add_fall_back) {
-  work.begin_statuses();
-  Iteration iteration = [&] {
-    const ScratchScope scope(work);
-    Work trial = work.apart();
-    Iteration built = build(trial);
-    work.providers_used.merge(trial.providers_used);
-    return built;
-  }();
-  iteration.fall_back = work.builder.collect(add_fall_back);
-
-  Step whole{.description = "an iteration", .run = {}};
-  for (const auto& [heading, steps] : {std::pair{"first", &iteration.begin},
-                                       {"measure", &iteration.measure},
-                                       {"improve", &iteration.improve},
-                                       {"if it stalls", &iteration.fall_back}}) {
-    for (const Step& step : *steps) {
-      whole.description += text("\n    {}: {}", heading, step.description);
-      whole.footprint += (4 << 10) + step.footprint;
-    }
-  }
-  whole.run = [iteration = std::move(iteration), operation = work.builder.operation()](const Frame& frame) {
-    require_waiting(*frame.context, operation, "at each step of its iteration");
-    const IterationReport report = *Execution::of(frame).report = iterate(iteration, frame);
-    log(LogLevel::info, "{}: {} after {} steps", operation,
-        report.fell_back ? "fell back to the usual method" : "converged", report.steps);
-    if (report.fell_back) run(iteration.fall_back, frame);
-  };
-  work.builder.add(std::move(whole));
-}
 
 Iteration refinement(Work& work, Method method, const Input& a, Form form, const Region& b, const Region& x) {
   const Dtype narrow = is_complex(x.spec.dtype) ? Dtype::complex64 : Dtype::float32;

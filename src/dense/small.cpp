@@ -6,7 +6,7 @@ namespace gnomon::linalg::dense {
 namespace {
 
 std::string words_for(const Job& job) {
-  constexpr std::array kinds{"LU", "Cholesky", "QR", "substitution", "substitution", "eigenvalues"};
+  constexpr std::array kinds{"LU", "Cholesky", "QR", "substitution", "substitution", "eigenvalues", "SVD"};
   return text("{}{}{}{}", kinds.at(static_cast<std::size_t>(job.kind)), job.has(Port::a) ? "" : " from its factors",
               job.estimates ? ", condition estimate" : "", job.has(Port::x) ? ", solve" : "");
 }

@@ -1,7 +1,6 @@
-#include <bit>
+
 
 #include "core/format.hpp"
-#include "core/os.hpp"
 #include "dense/kernels/warp_io.cuh"
 #include "dense/small.hpp"
 
@@ -11,11 +10,6 @@ namespace {
 using kernels::dense::piece_bytes;
 using kernels::dense::Tile;
 
-int tuned(const char* name, int usual) {  // TUNING
-  const auto given = os::environment(name);
-  return given ? std::stoi(*given) : usual;
-}
-
 /// The registers that a thread's part of the matrix takes.
 std::int64_t registers_for(const Job& job, int team_size, int words_an_element) {
   return divide_up(job.rows, team_size) * job.columns * words_an_element;
@@ -23,20 +17,29 @@ std::int64_t registers_for(const Job& job, int team_size, int words_an_element) 
 
 /// A thread on its own exchanges nothing, and in a smaller team an exchange serves more of the warp's matrices at once.
 int team_size_for(const Job& job, int words) {
-  const bool is_eigh = job.kind == Kind::eigh;
-  if (job.rows <= 12 && registers_for(job, 1, words) <= (job.kind == Kind::lu ? 144 : 72)) return tuned("T_TEAM", 1);
+  // With more rows for each thread of a team, the compiler gives up on keeping them in registers.
+  const auto fits = [&](int size, int registers) {
+    return divide_up(job.rows, size) <= (size == 1 ? 12 : 4) && registers_for(job, size, words) <= registers;
+  };
+  // Cholesky's method holds one triangle, and eigh gains most from a small team.
+  const int usual = job.kind == Kind::cholesky || job.kind == Kind::eigh ? 128 : 72;
+  constexpr int most = 144;
+  if (fits(1, job.kind == Kind::lu || job.kind == Kind::eigh ? most : 72)) return 1;
   int size = 2;
-  while (size < 32 && (divide_up(job.rows, size) > 4 || registers_for(job, size, words) > (is_eigh ? 128 : 72)))
-    size *= 2;
-  return tuned("T_TEAM", size);
+  while (size < 32 && !fits(size, usual)) size *= 2;
+  for (int fewer = 4; fewer < size; fewer *= 2) {
+    if (fits(fewer, most) && 4 * round_up(job.rows, fewer) <= 3 * round_up(job.rows, size) && job.kind != Kind::svd)
+      return fewer;
+  }
+  return size;
 }
 
-/// Asking for eight blocks on a multiprocessor holds the compiler to 128 registers, which it would otherwise pass.
+/// Asking for more blocks on a multiprocessor holds the compiler to fewer registers: 168 for six, and 128 for eight.
 int least_blocks(const Job& job, int team_size, int words) {
-  return tuned("T_BLOCKS", job.kind != Kind::eigh && job.ports[Port::x].columns <= 1 && !job.has(Port::q) &&
-                                   registers_for(job, team_size, words) <= 72
-                               ? 8
-                               : 1);
+  const std::int64_t registers = registers_for(job, team_size, words);
+  if (job.ports[Port::x].columns > 1 || (job.has(Port::q) && job.kind != Kind::eigh)) return 1;
+  if (job.kind == Kind::eigh || job.kind == Kind::svd) return registers <= 64 ? 8 : registers <= 72 ? 6 : 1;
+  return registers <= 72 ? 8 : job.kind == Kind::cholesky && registers <= 128 ? 6 : 1;
 }
 
 /// Enough for any of the job's arrays, and for its rows to change places.
@@ -47,8 +50,8 @@ unsigned tile_pieces(const Job& job, int team_size, int chunk, unsigned element_
   };
   for (const int columns : {job.columns, chunk})
     include(Tile(job.rows, columns, true, team_size, element_bytes), element_bytes);
-  for (const Port port : {Port::a, Port::b, Port::x, Port::factors, Port::taus, Port::l, Port::u, Port::q}) {
-    const bool by_chunks = port == Port::b || port == Port::x || (port == Port::q && job.kind == Kind::qr);
+  for (const Port port : {Port::a, Port::b, Port::x, Port::factors, Port::taus, Port::l, Port::u, Port::q, Port::v}) {
+    const bool by_chunks = port == Port::b || port == Port::x || (port == Port::q && job.kind != Kind::eigh);
     if (job.has(port))
       include(Tile(job.ports[port], by_chunks ? chunk : job.columns, team_size, element_bytes), element_bytes);
   }

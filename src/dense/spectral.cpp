@@ -122,6 +122,13 @@ void add_svd(Work& work, const Input& a, const SvdRegions& results) {
     if (u) add_identity(work, *u);
     return;
   }
+  if (suits_small(work, a.region)) {
+    const std::optional<Region> v = vh ? std::optional(adjoint(*vh)) : std::nullopt;
+    add_small_step(work, {.kind = Kind::svd,
+                          .fill = a.fill,
+                          .ports = {{Port::a, a.region}, {Port::values, s}, {Port::q, u}, {Port::v, v}}});
+    return;
+  }
   const ScratchScope scope(work);
   const Region matrix = work.temporary_like(a.region);
   const Region norm = add_scaled_copy(work, a, matrix);

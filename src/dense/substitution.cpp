@@ -61,9 +61,6 @@ void gather(Work& work, std::optional<Region> b, const std::optional<Region>& or
 void solve_in_place(Work& work, const Factors& factors, bool adjoint, const Region& x) {
   const Region& packed = factors.packed;
   const Form form = adjoint ? Form::adjoint : Form::plain;
-  const auto multiply_by_q = [&] {
-    if (packed.spec.size() > 0) routines(work, packed).multiply_by_q(work, packed, factors.extra.value(), !adjoint, x);
-  };
   switch (factors.method) {
     case Method::lu:
       substitute(work, packed, adjoint ? Fill::upper : Fill::unit_lower, form, x);
@@ -81,15 +78,28 @@ void solve_in_place(Work& work, const Factors& factors, bool adjoint, const Regi
       substitute(work, packed, Fill::unit_lower, factors.is_hermitian_ldl() ? Form::adjoint : Form::transposed, x);
       break;
     case Method::qr:
-      if (!adjoint) multiply_by_q();
+      if (!adjoint) add_product_with_q(work, factors, true, x);
       substitute(work, packed, Fill::upper, form, x);
-      if (adjoint) multiply_by_q();
+      if (adjoint) add_product_with_q(work, factors, false, x);
       break;
     default: substitute(work, packed, factors.fill, form, x);
   }
 }
 
 }  // namespace
+
+void add_product_with_q(Work& work, const Factors& factors, bool adjoint, const Region& c) {
+  const Region& packed = factors.packed;
+  if (packed.spec.size() == 0) return;
+  if (reflects_by_members(work, packed)) {
+    add<ops::MultiplyByQ>(work, {.description = "apply the reflections",
+                                 .operands = {c, packed, factors.extra},
+                                 .mode = adjoint ? 1 : 0,
+                                 .weight = 4});
+  } else {
+    routines(work, packed).multiply_by_q(work, packed, factors.extra.value(), adjoint, c);
+  }
+}
 
 void add_solve(Work& work, const Factors& factors, Form form, const std::optional<Region>& b, const Region& x) {
   if (x.spec.size() == 0) return;

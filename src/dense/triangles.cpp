@@ -83,13 +83,14 @@ void add_qr(Work& work, const Input& a, const std::optional<Region>& q, const st
   const Region& taus = factors.extra.value();
   if (r) add_fill(work, *r, {factors.packed, Fill::upper});
   if (!q) return;
-  if (taus.spec.size() == 0) {
-    add_identity(work, *q);
-    return;
-  }
   const Region formed = work.staged(*q);
-  work.copy(leading_columns(factors.packed, rows(taus)), leading_columns(formed, rows(taus)));
-  routines(work, formed).form_q(work, formed, taus);
+  if (taus.spec.size() == 0 || reflects_by_members(work, factors.packed)) {
+    add_identity(work, formed);
+    add_product_with_q(work, factors, false, formed);
+  } else {
+    work.copy(leading_columns(factors.packed, rows(taus)), leading_columns(formed, rows(taus)));
+    routines(work, formed).form_q(work, formed, taus);
+  }
   work.deliver(formed, *q);
 }
 

@@ -34,7 +34,8 @@ TEST(DenseKernels, CompileForMembers) {
                            UnpackPairs::name,    DivideOrDrop::name,
                            JudgeResidual::name,  Add::name,
                            Normalize::name,      JudgeOrthogonality::name,
-                           RedoDoubtfulLu::name}) {
+                           RedoDoubtfulLu::name, FactorQr::name,
+                           MultiplyByQ::name}) {
     complex = !complex;
     EXPECT_FALSE(cuda::compile_to_cubin(member_kernel(name, complex ? Dtype::complex64 : Dtype::float64), 90).empty());
   }
@@ -58,6 +59,7 @@ TEST(DenseKernels, CompileForSmallMatrices) {
   compile(Kind::qr, Fill::general, 9, Dtype::float64, {a, q, u, taus, b, x});
   compile(Kind::upper, Fill::unit_upper, 2, Dtype::float64, {a, b, x});
   compile(Kind::eigh, Fill::hermitian, 6, Dtype::complex64, {a, values, q});
+  compile(Kind::svd, Fill::general, 5, Dtype::float64, {a, values, q, v});
 }
 
 #if __has_include(<lapack.h>)

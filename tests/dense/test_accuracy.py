@@ -23,7 +23,16 @@ pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.parametrize("dtyp
 
 # Orders for a thread, a part of a warp and a whole one; and for the libraries, in a batch and one at a time.
 SQUARE = [(1, True), (3, True), (12, True), (32, True), (40, True), (70, False)]
-OBLONG = [(3, 3, True), (9, 4, True), (5, 12, True), (100, 6, True), (45, 40, True), (40, 70, False), (70, 40, False)]
+OBLONG = [
+    (3, 3, True),
+    (9, 4, True),
+    (5, 12, True),
+    (100, 6, True),
+    (32, 31, True),
+    (45, 40, True),
+    (40, 70, False),
+    (150, 130, False),
+]
 squares = pytest.mark.parametrize(("n", "batched"), SQUARE)
 oblongs = pytest.mark.parametrize(("m", "n", "batched"), OBLONG)
 
@@ -201,6 +210,23 @@ def test_svd(device, dtype, m, n, batched, full):
         assert_equals((wide(u)[..., : min(m, n)] * wide(s)[..., None, :]) @ wide(vh)[..., : min(m, n), :], a)
         for found in (s, linalg.svdvals(on(device, a))):
             assert_small((wide(found) - np.linalg.svdvals(wide(a)))[..., None, :], norm(wide(a)), dtype, max(m, n))
+
+
+@pytest.mark.parametrize("shape", [(40, 3, 3), (8, 20, 14), (4, 32, 32), (2, 60, 50), (200, 140)])
+def test_svd_of_deficient_rank(device, dtype, shape):
+    a = random_array((*shape[:-1], 2), dtype) @ random_array((*shape[:-2], 2, shape[-1]), dtype, 1)
+    a[..., 1] = 0
+    for given in (a, np.ones_like(a), np.zeros_like(a)):
+        u, s, vh = linalg.svd(on(device, given), False)
+        assert_orthonormal(u)
+        assert_orthonormal(adjoint(host(vh)))
+        assert_equals((wide(u) * wide(s)[..., None, :]) @ wide(vh), given)
+
+
+def test_a_large_cholesky_factor(device, dtype):
+    a = random_array((1100, 1100), dtype)
+    a = a + adjoint(a) + 200 * np.eye(1100, dtype=dtype)
+    assert_equals(np.linalg.cholesky(wide(a)), host(linalg.cholesky(on(device, with_junk_above(a)))))
 
 
 @pytest.mark.parametrize("shape", [(300, 80), (3, 20, 50)])

@@ -83,6 +83,13 @@ def test_our_own_ldl_of_complex_matrices(device, kind):
     assert_equals(lower @ d @ (lower.conj().T if kind == "hermitian" else lower.T), a)
 
 
+@pytest.mark.parametrize("shape", [(2, 50, 37), (37, 50)])
+def test_our_own_qr_of_larger_matrices(device, shape):
+    a = random_array(shape, "complex128")
+    for found, expected in zip(linalg.qr(on(device, a), provider="small"), np.linalg.qr(a), strict=True):
+        np.testing.assert_allclose(host(found), expected, atol=1e-12)
+
+
 @pytest.mark.parametrize("n", [3, 40])
 def test_a_result_may_overwrite_an_operand(device, n):
     a, b = matrix("random", n, n, "float64", "definite"), random_array((n, n), "float64")
@@ -211,7 +218,7 @@ def test_a_factorization_serves_other_batches_and_complex_sides(device):
         (lambda: linalg.inv(np.ones(3)), ValueError, r"inv: a has shape \(3,\); expected at least two axes"),
         (lambda: linalg.inv([[1.0, 0], [0, 1]]), TypeError, "a is a list of lists"),
         (lambda: linalg.inv(np.eye(3), provider="cusolver"), ValueError, 'on cpu expected "small" or "lapack"'),
-        (lambda: linalg.svd(np.eye(3), provider="small"), ValueError, '"small" cannot do this for 3 x 3 matrices'),
+        (lambda: linalg.eig(np.eye(3), provider="small"), ValueError, '"small" cannot do this for 3 x 3 matrices'),
         (lambda: linalg.inv(np.broadcast_to(1.0, (50000, 50000))), ValueError, "past the limit of 2"),
         (lambda: linalg.eigh(np.eye(3), subset_by_index=(1, 3)), ValueError, "a has 3 eigenvalues"),
         (lambda: linalg.eigh(np.eye(3), np.eye(3)), TypeError, "give a second matrix as b="),

@@ -22,7 +22,7 @@ FOR_BOTH(
 // Each array is M x M, in row-major order.
 enum Slab { general, definite, right, by_cholesky, by_lu, by_lu_adjoint, by_lu_unpivoted, by_triangle, by_tridiagonal,
             tall_solution, wide_solution, q_times_r, lq_adjoint, eigenvectors, eigenvalues, band_vectors, band_values,
-            summary, slabs };
+            left_vectors, singular_values, right_vectors, summary, slabs };
 
 template <class T, int M, int N, class Team>
 GNOMON_INLINE void exercise(const Team& team, T* memory) {
@@ -81,9 +81,13 @@ GNOMON_INLINE void exercise(const Team& team, T* memory) {
   auto beside = values;
   values.for_each([](int, int, Real& value) { value = 2; });
   beside.for_each([](int, int, Real& value) { value = -1; });
-  a.for_each([](int i, int j, T& element) { element = detail::number<T>(i == j ? 1 : 0); });
+  set_identity(a);
   solved(a, band_vectors, [&](auto& vectors) { failures += tridiagonal_eigh(values, beside, vectors); });
   store_values(values, band_values);
+  tall = loaded(tall, general);
+  solved(tall, left_vectors, [&](auto& u) { failures += svd(tall, values, u, a); });
+  store_values(values, singular_values);
+  a.store(at(right_vectors), M);
 
   a = loaded(square, definite);
   a.for_each([](int i, int j, T& element) { element = i == 2 || j == 2 ? T{} : element; });
@@ -184,6 +188,10 @@ struct Trial {
     expect_eigensystem(h, slab(eigenvectors, n, n), slab(eigenvalues, n, 1));
     expect_eigensystem({n, n, [](int i, int j) { return i == j ? 2 : -int{std::abs(i - j) == 1}; }},
                        slab(band_vectors, n, n), slab(band_values, n, 1));
+    const Dense u = slab(left_vectors, m, n);
+    expect("the SVD", tall, slab(right_vectors, n, n),
+           {m, n, [&](int i, int j) { return u.at(i, j) * slab(singular_values, n, 1).at(j, 0); }});
+    expect("its U", u.adjoint(), u, identity(n));
     const Dense notes = slab(summary, 1, 3);
     EXPECT_EQ(notes.at(0, 0), 0.0);
     EXPECT_EQ(notes.at(0, 1), 303.0);

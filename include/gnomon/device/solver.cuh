@@ -7,4 +7,5 @@
 #include <gnomon/device/solver/eigh.cuh>
 #include <gnomon/device/solver/lu.cuh>
 #include <gnomon/device/solver/qr.cuh>
+#include <gnomon/device/solver/svd.cuh>
 #include <gnomon/device/solver/tridiagonal.cuh>

@@ -15,6 +15,13 @@ struct FillIn {
     const auto to = member.operand<T>(0);
     const auto from = member.operand<const T>(1);
     const auto fill = static_cast<Fill>(member.mode());
+    // The usual end of a factorisation, which is worth a loop that decides nothing.
+    if (to.data == from.data && fill == Fill::lower) {
+      for (int j = member.part(); j < to.columns; j += member.parts()) {
+        for (int i = Member::rank(); i < smaller(j, to.rows); i += Member::threads()) to(i, j) = T{};
+      }
+      return;
+    }
     member.for_each(to, [&](int i, int j) {
       if (to.data != from.data || i == j || !is_read(fill, i, j)) to(i, j) = filled<T>(fill, i, j, from);
     });

@@ -52,12 +52,13 @@ class Member {
   static GNOMON_INLINE int rank() { return static_cast<int>(threadIdx.x); }
   static GNOMON_INLINE int threads() { return static_cast<int>(blockDim.x); }
   static GNOMON_INLINE void wait() { __syncthreads(); }
+  using Warp = device::WarpTeam<>;
 
   template <class T, class Combine>
   static GNOMON_INLINE T reduce(T value, const Combine& combine) {
     __shared__ __align__(16) char memory[32 * sizeof(T)];
     T* parts = reinterpret_cast<T*>(memory);
-    value = device::WarpTeam<>::reduce(value, combine);
+    value = Warp::reduce(value, combine);
     wait();
     if (rank() % 32 == 0) parts[rank() / 32] = value;
     wait();
@@ -69,6 +70,7 @@ class Member {
   static GNOMON_INLINE int rank() { return 0; }
   static GNOMON_INLINE int threads() { return 1; }
   static GNOMON_INLINE void wait() {}
+  using Warp = device::ThreadTeam;
 
   template <class T, class Combine>
   static GNOMON_INLINE T reduce(T value, const Combine& /*combine*/) {
@@ -76,7 +78,8 @@ class Member {
   }
 #endif
 
-  [[nodiscard]] GNOMON_INLINE long long index() const { return index_; }
+  static GNOMON_INLINE int warp() { return rank() / Warp::size; }
+  static GNOMON_INLINE int warps() { return threads() / Warp::size; }
   [[nodiscard]] GNOMON_INLINE int part() const { return part_; }
   [[nodiscard]] GNOMON_INLINE int parts() const { return arguments_.parts; }
   [[nodiscard]] GNOMON_INLINE long long mode() const { return arguments_.mode; }
@@ -95,6 +98,12 @@ class Member {
   template <class Visit>
   GNOMON_INLINE void for_each(int rows, int columns, const Visit& visit) const {
 #if defined(__CUDA_ARCH__)
+    if (rows >= 4 * threads() && columns >= parts()) {
+      for (int j = part_; j < columns; j += parts()) {
+        for (int i = rank(); i < rows; i += threads()) visit(i, j);
+      }
+      return;
+    }
     const unsigned count = static_cast<unsigned>(rows) * columns;
     for (unsigned at = part_ * threads() + rank(); at < count; at += parts() * threads()) visit(at % rows, at / rows);
 #else

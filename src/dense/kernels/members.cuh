@@ -5,4 +5,5 @@
 #include <dense/kernels/ldl.cuh>
 #include <dense/kernels/lu.cuh>
 #include <dense/kernels/measure.cuh>
+#include <dense/kernels/qr.cuh>
 #include <dense/kernels/spectral.cuh>

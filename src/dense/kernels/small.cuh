@@ -10,11 +10,11 @@ namespace gnomon::kernels::dense {
 
 using device::Form;
 
-enum class Kind : int { lu, cholesky, qr, lower, upper, eigh };
+enum class Kind : int { lu, cholesky, qr, lower, upper, eigh, svd };
 
 /// The arrays of a job. Without `a`, it reads the factors, their order and their taus, and otherwise may write them.
 /// Without `b`, `x` is the inverse.
-enum Port : int { a, b, x, factors, order, taus, norm, l, u, q, sign, log, values, port_count };
+enum Port : int { a, b, x, factors, order, taus, norm, l, u, q, v, sign, log, values, port_count };
 
 template <Port Which, class T>
 using Stored = Choose<Which == order, int, Choose<Which == norm || Which == log || Which == values, RealOf<T>, T>>;
@@ -162,6 +162,16 @@ GNOMON_INLINE void run_job(Io& io) {
     io.report(eigensolve(matrix, eigenvalues, job.has(q) ? &vectors : nullptr));
     io.template store<values>(eigenvalues);
     io.template store<q>(vectors);
+  } else if constexpr (What == Kind::svd) {
+    Matrix matrix(io.team(), job.rows, job.columns);
+    device::Matrix<T, Io::columns, Io::columns, typename Io::Team> vectors(io.team(), job.columns, job.columns);
+    auto singular_values = vectors.template new_column<RealOf<T>>();
+    auto scalars = matrix.new_column();
+    io.template load<a>(matrix);
+    io.report(jacobi_svd(matrix, singular_values, &scalars, job.has(v) ? &vectors : nullptr));
+    io.template store<values>(singular_values);
+    io.template store<v>(vectors);
+    if (job.has(q)) by_chunks<q>(io, [&](auto& right) { device::qr_multiply(matrix, scalars, right); });
   } else {
     Factors<What, T, Io::rows, Io::columns, typename Io::Team> found{Matrix(io.team(), job.rows, job.columns)};
     if (job.has(a)) {

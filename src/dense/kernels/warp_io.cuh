@@ -130,8 +130,8 @@ class WarpIo {
     }
   }
 
-  template <Port Which, class Element, int Width>
-  __device__ __forceinline__ void store(device::Matrix<Element, rows, Width, Team>& matrix, int first = 0,
+  template <Port Which, class Element, int Height, int Width>
+  __device__ __forceinline__ void store(device::Matrix<Element, Height, Width, Team>& matrix, int first = 0,
                                         Fill fill = Fill::general) const {
     constexpr Layout layout = Config::job().ports[Which];
     if constexpr (layout.exists) {
@@ -139,7 +139,7 @@ class WarpIo {
       if (Which != x && group_ > 0) return;
       __syncwarp();
       matrix.for_each([&](int i, int j, const Element& element) {
-        if ((layout.rows < rows && i >= layout.rows) || j >= layout.columns) return;
+        if ((layout.rows < Height && i >= layout.rows) || j >= layout.columns) return;
         tile_memory<Config, Element>()[tile.place(lane() / size, i, j)] =
             conjugate<layout.conjugate>(choose(is_read(fill, i, j), element, number<Element>(i == j ? 1 : 0)));
       });

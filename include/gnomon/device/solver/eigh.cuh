@@ -67,10 +67,7 @@ GNOMON_INLINE Vector<T, Order, Team> tridiagonalize(Matrix<T, Order, Order, Team
 template <class T, int Order, class Team>
 GNOMON_INLINE void multiply_out(const Matrix<T, Order, Order, Team>& a, const Vector<T, Order, Team>& taus,
                                 Matrix<T, Order, Order, Team>& q) {
-  for_slots(q, [&](int slot) {
-    GNOMON_UNROLL_ON_GPU
-    for (int j = 0; j < q.columns(); ++j) q(slot, j) = number<T>(q.row(slot) == j ? 1 : 0);
-  });
+  set_identity(q);
   GNOMON_UNROLL_ON_GPU
   for (int k = 0; k + 1 < a.rows(); ++k) {
     const auto v = reflector_in(a, k, k + 1);

@@ -180,6 +180,12 @@ GNOMON_INLINE void set_row(Vector<T, Rows, Team>& column, int row, const T& valu
 
 }  // namespace detail
 
+/// Ones on the diagonal, and zeros elsewhere.
+template <class T, int Rows, int Columns, class Team>
+GNOMON_INLINE void set_identity(Matrix<T, Rows, Columns, Team>& a) {
+  a.for_each([](int i, int j, T& element) { element = detail::number<T>(i == j ? 1 : 0); });
+}
+
 /// Element (i, i) for each row i that has one, and zero for the others.
 template <class T, int Rows, int Columns, class Team>
 GNOMON_INLINE Vector<T, Rows, Team> diagonal(const Matrix<T, Rows, Columns, Team>& a) {

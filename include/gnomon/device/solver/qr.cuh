@@ -7,8 +7,28 @@
 namespace gnomon::device {
 namespace detail {
 
-/// Makes the H = I - tau v v^H whose adjoint zeroes column k below row `first`, and returns tau.
-/// The column gets the real number that is left, and below it v, whose first element is 1.
+/// The H = I - tau v v^H whose adjoint zeroes a column below its head. v is 1, and then `factor` times that tail.
+template <class T>
+struct Reflector {
+  /// What becomes of the head.
+  RealOf<T> left;
+  T factor;
+  T tau;
+
+  /// Of a column that is scaled so that squares are safe.
+  GNOMON_INLINE Reflector(const T& head, const RealOf<T>& squares_of_tail) {
+    using Real = RealOf<T>;
+    const auto is_done = squares_of_tail + size(head - conjugate(head)) == Real(0);
+    const Real square = squared(head) + squares_of_tail;
+    const Real length = square_root(square, inverse_root(square));
+    left = choose(is_done, real_part(head), choose(real_part(head) < Real(0), length, -length));
+    const T gap = head - number<T>(left);
+    factor = choose(is_done, T{}, conjugate(gap) * one_over(squared(gap)));
+    tau = choose(is_done, T{}, gap * -one_over(left));
+  }
+};
+
+/// Makes the reflector for column k from row `first` on, leaves what is left and v there, and returns tau.
 template <class T, int Rows, int Columns, class Team>
 GNOMON_INLINE T make_reflector(Matrix<T, Rows, Columns, Team>& a, int k, int first) {
   using Real = RealOf<T>;
@@ -21,16 +41,11 @@ GNOMON_INLINE T make_reflector(Matrix<T, Rows, Columns, Team>& a, int k, int fir
   tail = sum_over(a.team(), tail);
   const T head = share_column(a, [&](int slot) { return a(slot, k); })[first] * scale;
 
-  const auto is_done = tail + size(head - conjugate(head)) == Real(0);
-  const Real square = squared(head) + tail;
-  const Real length = square_root(square, inverse_root(square));
-  const Real left = choose(is_done, real_part(head), choose(real_part(head) < Real(0), length, -length));
-  const T gap = head - number<T>(left);
-  const T factor = choose(is_done, T{}, conjugate(gap) * one_over(squared(gap)));
+  const Reflector<T> found(head, tail);
   for_rows(a, first, a.rows(), [&](int slot) {
-    a(slot, k) = choose(a.row(slot) == first, number<T>(left * power), a(slot, k) * scale * factor);
+    a(slot, k) = choose(a.row(slot) == first, number<T>(found.left * power), a(slot, k) * scale * found.factor);
   });
-  return choose(is_done, T{}, gap * -one_over(left));
+  return found.tau;
 }
 
 /// This thread's part of the v in column k that begins at row `first`.

@@ -2,7 +2,7 @@
 
 // Eigenproblems of real symmetric tridiagonal matrices, by shifted QR steps.
 
-#include <gnomon/device/solver/matrix.cuh>
+#include <gnomon/device/solver/neighbours.cuh>
 
 namespace gnomon::device {
 namespace detail {
@@ -73,7 +73,6 @@ GNOMON_INLINE void qr_step(Vector<RealOf<T>, Order, Team>& middle, Vector<RealOf
   }
 }
 
-/// Exchanges of neighbours, so that every index is known at compile time.
 template <class T, int Order, class Team>
 GNOMON_INLINE void sort_ascending(Vector<RealOf<T>, Order, Team>& values, Matrix<T, Order, Order, Team>* vectors) {
   const int order = values.rows();
@@ -81,18 +80,7 @@ GNOMON_INLINE void sort_ascending(Vector<RealOf<T>, Order, Team>& values, Matrix
   const auto shared = share_column(values);
   GNOMON_UNROLL_ON_GPU
   for (int i = 0; i < order; ++i) all(i) = shared[i];
-  GNOMON_KEEP_LOOP
-  for (int round = 0; round < divide_up(order, 2); ++round) {
-    GNOMON_UNROLL_ON_GPU
-    for (int step = 0; step + 1 < order; ++step) {
-      const int i = step < order / 2 ? 2 * step : 2 * (step - order / 2) + 1;
-      const auto is_inverted = all(i + 1) < all(i);
-      if (!may_hold(is_inverted)) continue;
-      swap_if(is_inverted, all(i), all(i + 1));
-      if (vectors != nullptr)
-        for_slots(values, [&](int slot) { swap_if(is_inverted, (*vectors)(slot, i), (*vectors)(slot, i + 1)); });
-    }
-  }
+  sort_columns(all, order, vectors);
   GNOMON_UNROLL_ON_GPU
   for (int i = 0; i < order; ++i) set_row(values, i, all(i));
 }

@@ -1,4 +1,4 @@
-// cuSOLVER's eigenvalue and singular value routines.
+// cuSOLVER's eigenvalue routines.
 
 #include "core/format.hpp"
 #include "dense/cusolver_library.hpp"
@@ -45,42 +45,6 @@ bool add_batched_eigh([[maybe_unused]] Work& work, [[maybe_unused]] const Region
 #else
   return false;
 #endif
-}
-
-/// Jacobi's method, which always makes a square U, and V in place of its adjoint.
-std::optional<Region> add_batched_svd(Work& work, const Region& a, const Region& values, const std::optional<Region>& u,
-                                      const Region& info) {
-  const Dtype dtype = a.spec.dtype;
-  auto* const ask = typed<decltype(cusolverDnSgesvdjBatched_bufferSize)>(dtype, "gesvdjBatched_bufferSize");
-  auto* const gesvdj = typed<decltype(cusolverDnSgesvdjBatched)>(dtype, "gesvdjBatched");
-  const int m = height(a);
-  const int n = width(a);
-  const Region v = work.temporary(dtype, members(a), n, n);
-  const Region square = u && columns(*u) == m ? *u : work.temporary(dtype, members(a), m, m);
-  const cusolverEigMode_t mode = mode_for(u.has_value());
-  // The size of its workspace is an int.
-  constexpr std::int64_t most = 1 << 17;
-  for (std::int64_t first = 0; first < members(a); first += most) {
-    const auto count = static_cast<int>(std::min(most, members(a) - first));
-    const auto part = [&](const Region& region) { return region.sliced(0, first, count); };
-    add_calls(work, {"gesvdjBatched",
-                     {part(a), part(values), part(square), part(v)},
-                     [=](const Handle& handle, Scratch& scratch) {
-                       return ask(handle.solver, mode, m, n, nullptr, m, nullptr, nullptr, m, nullptr, n,
-                                  &scratch.elements, handle.jacobi, count);
-                     },
-                     [=](const Handle& handle, const Addresses& at, const Scratch& scratch) {
-                       return gesvdj(handle.solver, mode, m, n, floats(at[0]), m, floats(at[1]), floats(at[2]), m,
-                                     floats(at[3]), n, floats(scratch.device), scratch.elements, scratch.info,
-                                     handle.jacobi, count);
-                     },
-                     part(info),
-                     true,
-                     true});
-  }
-  if (!u) return std::nullopt;
-  work.deliver(leading_columns(square, columns(*u)), *u);
-  return adjoint(v);
 }
 
 }  // namespace
@@ -155,34 +119,6 @@ void Cusolver::eig(Work& work, [[maybe_unused]] const Region& a, [[maybe_unused]
   fail<LibraryError>(
       "{}: on a GPU it needs the cuSOLVER of CUDA 12.6.2 or later, to build with and to run; this one is {}",
       work.builder.operation(), api().library.version());
-}
-
-std::optional<Region> Cusolver::svd(Work& work, const Region& a, const Region& values, const std::optional<Region>& u,
-                                    const Region& info) const {
-  if (rows(a) <= 32) return add_batched_svd(work, a, values, u, info);
-  const cudaDataType type = data_type(a.spec.dtype);
-  const cudaDataType real = data_type(values.spec.dtype);
-  const std::int64_t m = rows(a);
-  const std::int64_t n = columns(a);
-  const std::optional<Region> vh = u ? std::optional(work.temporary(a.spec.dtype, members(a), n, n)) : std::nullopt;
-  const signed char job = !u ? 'N' : columns(*u) > n ? 'A' : 'S';
-  add_calls(work, {"gesvd",
-                   {a, values, u.value_or(a), vh.value_or(a)},
-                   [=](const Handle& handle, Scratch& scratch) {
-                     return api().cusolverDnXgesvd_bufferSize(
-                         handle.solver, handle.params, job, job, m, n, type, nullptr, m, real, nullptr, type, nullptr,
-                         m, type, nullptr, n, type, &scratch.device_bytes, &scratch.host_bytes);
-                   },
-                   [=](const Handle& handle, const Addresses& at, const Scratch& scratch) {
-                     return api().cusolverDnXgesvd(handle.solver, handle.params, job, job, m, n, type, at[0], m, real,
-                                                   at[1], type, at[2], m, type, at[3], n, type, scratch.device,
-                                                   scratch.device_bytes, scratch.host, scratch.host_bytes,
-                                                   scratch.info);
-                   },
-                   info,
-                   false,
-                   true});
-  return vh;
 }
 
 }  // namespace gnomon::linalg::dense::cusolver

@@ -1,0 +1,67 @@
+#pragma once
+
+// Householder reflections for a batch of matrices of middling size, which cuSOLVER would take one at a time.
+// The comment on each step lists its operands.
+
+#include <dense/kernels/member.cuh>
+#include <gnomon/device/solver/qr.cuh>
+
+namespace gnomon::kernels::dense {
+
+/// A warp applies the reflection in column k to column j. Each of its threads always has the same rows.
+template <class T>
+GNOMON_INLINE void reflect_column(const MatrixAt<T>& packed, int k, const T& tau, const MatrixAt<T>& c, int j) {
+  constexpr int size = Member::Warp::size;
+  const int first = k + (Member::rank() - k % size + size) % size;
+  const auto v = [&](int i) { return i == k ? number<T>(1) : packed(i, k); };
+  T along{};
+  for (int i = first; i < c.rows; i += size) along = plus_product(along, conjugate(v(i)), c(i, j));
+  along = tau * Member::Warp::reduce(along, [](const T& a, const T& b) { return a + b; });
+  for (int i = first; i < c.rows; i += size) c(i, j) = minus_product(c(i, j), v(i), along);
+}
+
+/// (a, taus)
+struct FactorQr {
+  static constexpr const char* name = "FactorQr";
+  static constexpr bool spreads = false;
+  template <class T>
+  static GNOMON_INLINE void run(const Member& member) {
+    const auto a = member.operand<T>(0);
+    const auto taus = member.operand<T>(1);
+    for (int k = 0; k < taus.rows; ++k) {
+      const RealOf<T> power = power_near(Member::peak(k, a.rows, [&](int i) { return size(a(i, k)); }).value);
+      const RealOf<T> scale = one_over(power);
+      const T head = a(k, k) * scale;
+      const Reflector<T> found(head, Member::sum(k + 1, a.rows, [&](int i) { return squared(a(i, k) * scale); }));
+      member.for_each(a.rows - k, 1, [&](int i, int /*column*/) {
+        a(k + i, k) = i == 0 ? number<T>(found.left * power) : a(k + i, k) * scale * found.factor;
+      });
+      if (member.leads()) taus(k) = found.tau;
+      Member::wait();
+      for (int j = k + 1 + Member::warp(); j < a.columns; j += Member::warps())
+        reflect_column(a, k, conjugate(found.tau), a, j);
+      Member::wait();
+    }
+  }
+};
+
+/// (c, packed, taus): c = Q c, or with a `mode` of 1, Q^H c.
+struct MultiplyByQ {
+  static constexpr const char* name = "MultiplyByQ";
+  static constexpr bool spreads = true;
+  template <class T>
+  static GNOMON_INLINE void run(const Member& member) {
+    const auto c = member.operand<T>(0);
+    const auto taus = member.operand<const T>(2);
+    const bool adjoint = member.mode() == 1;
+    for (int j = member.part() * Member::warps() + Member::warp(); j < c.columns;
+         j += member.parts() * Member::warps()) {
+      for (int step = 0; step < taus.rows; ++step) {
+        const int k = adjoint ? step : taus.rows - 1 - step;
+        reflect_column(member.operand<T>(1), k, adjoint ? conjugate(taus(k)) : taus(k), c, j);
+      }
+    }
+  }
+};
+
+}  // namespace gnomon::kernels::dense

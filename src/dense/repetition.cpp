@@ -1,0 +1,82 @@
+#include "dense/repetition.hpp"
+
+#include "core/log.hpp"
+#include "dense/flag.hpp"
+
+namespace gnomon::linalg::dense {
+namespace {
+
+void list(Step& whole, const char* heading, const std::vector<Step>& steps) {
+  for (const Step& step : steps) {
+    whole.description += text("\n    {}: {}", heading, step.description);
+    whole.footprint += (4 << 10) + step.footprint;
+  }
+}
+
+void run(const std::vector<Step>& steps, const Frame& frame) {
+  for (const Step& step : steps) step.run(frame);
+}
+
+IterationReport iterate(const Iteration& iteration, Frame frame) {
+  const Context& context = *frame.context;
+  Flag trouble(context.device());
+  Flag unfinished(context.device());
+  const Execution execution{trouble.address(), unfinished.address()};
+  frame.extra = &execution;
+  run(iteration.begin, frame);
+  for (int steps = 0;; ++steps) {
+    run(iteration.measure, frame);
+    context.synchronize();
+    const bool is_done = !unfinished.was_raised();
+    if (trouble.was_raised() || (!is_done && steps == iteration.most_steps)) return {steps, true};
+    if (!is_done || iteration.improves_once_more) run(iteration.improve, frame);
+    if (is_done) return {steps + (iteration.improves_once_more ? 1 : 0), false};
+  }
+}
+
+}  // namespace
+
+void add_iteration(Work& work, const std::function<Iteration(Work&)>& build,
+                   const std::function<void()>& add_fall_back) {
+  work.begin_statuses();
+  Iteration iteration = [&] {
+    const ScratchScope scope(work);
+    Work trial = work.apart();
+    Iteration built = build(trial);
+    work.providers_used.merge(trial.providers_used);
+    return built;
+  }();
+  iteration.fall_back = work.builder.collect(add_fall_back);
+
+  Step whole{.description = "an iteration", .run = {}};
+  list(whole, "first", iteration.begin);
+  list(whole, "measure", iteration.measure);
+  list(whole, "improve", iteration.improve);
+  list(whole, "if it stalls", iteration.fall_back);
+  whole.run = [iteration = std::move(iteration), operation = work.builder.operation()](const Frame& frame) {
+    require_waiting(*frame.context, operation, "at each step of its iteration");
+    const IterationReport report = *Execution::of(frame).report = iterate(iteration, frame);
+    log(LogLevel::info, "{}: {} after {} steps", operation,
+        report.fell_back ? "fell back to the usual method" : "converged", report.steps);
+    if (report.fell_back) run(iteration.fall_back, frame);
+  };
+  work.builder.add(std::move(whole));
+}
+
+void add_attempt(Work& work, const std::function<void()>& add_quick, const std::function<void()>& add_sure) {
+  const std::vector<Step> quick = work.builder.collect(add_quick);
+  const std::vector<Step> sure = work.builder.collect(add_sure);
+  Step whole{.description = "an attempt", .run = [quick, sure](const Frame& frame) {
+               int unfinished = 0;
+               const Execution execution{.unfinished = &unfinished};
+               Frame trial = frame;
+               trial.extra = &execution;
+               run(quick, trial);
+               if (unfinished != 0) run(sure, frame);
+             }};
+  list(whole, "first", quick);
+  list(whole, "if that is in doubt", sure);
+  work.builder.add(std::move(whole));
+}
+
+}  // namespace gnomon::linalg::dense

@@ -1,0 +1,27 @@
+#pragma once
+
+// Steps that the host repeats or replaces, once it has seen what they found.
+
+#include "dense/work.hpp"
+
+namespace gnomon::linalg::dense {
+
+/// Any status that the first three note ends it, for the whole batch.
+struct Iteration {
+  std::vector<Step> begin;
+  /// These ask for another step, or do not.
+  std::vector<Step> measure;
+  std::vector<Step> improve;
+  int most_steps;
+  bool improves_once_more;
+  std::vector<Step> fall_back{};
+};
+
+/// `build` adds the iteration to work that has statuses of its own.
+void add_iteration(Work& work, const std::function<Iteration(Work&)>& build,
+                   const std::function<void()>& add_fall_back);
+
+/// The second's steps run only if the first's raise the execution's `unfinished` on the host.
+void add_attempt(Work& work, const std::function<void()>& add_quick, const std::function<void()>& add_sure);
+
+}  // namespace gnomon::linalg::dense
