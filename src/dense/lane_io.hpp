@@ -41,10 +41,10 @@ class LaneIo {
     const std::array<Stored<Which>*, lanes> starts = starts_of<Which>(first);
     const Fill fill = Which == Port::a ? job_.fill : Fill::general;
     for (int i = 0; i < layout.rows; ++i) {
-      for (int j = 0; j < matrix.columns(); ++j) {
-        if (kernels::dense::is_read(fill, i, j))
-          matrix(i, j) = gathered<Element>(starts, i * layout.row + j * layout.column);
-      }
+      prefetch_share(starts[0], layout, i);
+      const int end = fill == Fill::general || fill >= Fill::upper ? matrix.columns() : i + 1;
+      for (int j = fill >= Fill::upper ? i : 0; j < end; ++j)
+        matrix(i, j) = gathered<Element>(starts, i * layout.row + j * layout.column);
     }
     if (fill != Fill::general)
       matrix.for_each(
@@ -59,6 +59,7 @@ class LaneIo {
     if (!layout.exists) return;
     const std::array<Stored<Which>*, lanes> starts = starts_of<Which>(first);
     for (int i = 0; i < layout.rows; ++i) {
+      prefetch_share(starts[0], layout, i);
       for (int j = 0; j < std::min(matrix.columns(), layout.columns); ++j) {
         const auto element = kernels::dense::filled<Element>(fill, i, j, matrix);
         scatter(layout.conjugate ? device::detail::conjugate(element) : element, starts,
@@ -88,6 +89,16 @@ class LaneIo {
                      (first_ + std::min(lane, live_ - 1)) * layout.member + column * layout.column;
     }
     return starts;
+  }
+
+  /// The processor does not foresee the next members from accesses that alternate among these. Each row asks for a
+  /// share.
+  template <class Element>
+  static void prefetch_share(const Element* start, const kernels::dense::Layout& layout, int row) {
+    if (layout.member != std::int64_t{layout.rows} * layout.columns || layout.columns > chunk) return;
+    const auto share = static_cast<std::int64_t>(sizeof(Element)) * lanes * layout.columns;
+    const char* next = reinterpret_cast<const char*>(start) + (2 * layout.rows + row) * share;
+    for (std::int64_t byte = 0; byte < share; byte += 64) __builtin_prefetch(next + byte);
   }
 
   template <class Element, class From>

@@ -39,6 +39,13 @@ struct Lanes {
   explicit Lanes(Number number) : values(static_cast<Part>(number) - Values{}) {}
   Lanes(const Values& of) : values(of) {}  // NOLINT(google-explicit-constructor)
 
+  // g++ would copy the struct in halves, and then stall on loading it whole.
+  Lanes(const Lanes& other) : values(other.values) {}
+  Lanes& operator=(const Lanes& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    values = other.values;
+    return *this;
+  }
+
   friend Lanes operator-(const Lanes& a) { return -a.values; }
   friend Lanes operator+(const Lanes& a, const Lanes& b) { return a.values + b.values; }
   friend Lanes operator-(const Lanes& a, const Lanes& b) { return a.values - b.values; }

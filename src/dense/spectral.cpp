@@ -122,7 +122,10 @@ void add_svd(Work& work, const Input& a, const SvdRegions& results) {
     if (u) add_identity(work, *u);
     return;
   }
-  if (suits_small(work, a.region)) {
+  // Jacobi's method does several times the arithmetic of LAPACK's, which the CPU's lanes make up for only so far.
+  constexpr std::int64_t most_columns_in_lanes = 12;
+  if (suits_small(work, a.region) &&
+      (!work.on_cpu() || !work.provider.empty() || columns(a.region) <= most_columns_in_lanes)) {
     const std::optional<Region> v = vh ? std::optional(adjoint(*vh)) : std::nullopt;
     add_small_step(work, {.kind = Kind::svd,
                           .fill = a.fill,

@@ -217,7 +217,7 @@ def test_svd_of_deficient_rank(device, dtype, shape):
     a = random_array((*shape[:-1], 2), dtype) @ random_array((*shape[:-2], 2, shape[-1]), dtype, 1)
     a[..., 1] = 0
     for given in (a, np.ones_like(a), np.zeros_like(a)):
-        u, s, vh = linalg.svd(on(device, given), False)
+        u, s, vh = linalg.svd(on(device, given), False, provider="small" if shape[-1] <= 32 else None)
         assert_orthonormal(u)
         assert_orthonormal(adjoint(host(vh)))
         assert_equals((wide(u) * wide(s)[..., None, :]) @ wide(vh), given)

@@ -53,7 +53,7 @@ struct Factors {
     if constexpr (What == Kind::cholesky) {
       return device::cholesky(packed);
     } else if constexpr (What == Kind::lu) {
-      pivots = device::lu(packed);
+      factor_with_pivots(packed, pivots);
       return pivots.status;
     } else {
       if constexpr (What == Kind::qr) scalars = device::qr(packed);

@@ -28,12 +28,20 @@ GNOMON_INLINE void eliminate(Matrix<T, Order, Order, Team>& a, int k, int first_
   GNOMON_UNROLL_ON_GPU
   for (int slot = first_slot; slot < a.slots(); ++slot)
     a(slot, k) = choose(is_below(slot), a(slot, k) * inverse, a(slot, k));
-  GNOMON_UNROLL_ON_GPU
-  for (int j = k + 1; j < a.columns(); ++j) {
-    const T above = pivot_row(j);
+  if constexpr (Team::sizes_at_run_time) {
+    // The matrix is in memory, by rows.
+    for (int i = first_slot; i < a.rows(); ++i) {
+      const T multiplier = a(i, k);
+      for (int j = k + 1; j < a.columns(); ++j) a(i, j) = minus_product(a(i, j), multiplier, pivot_row(j));
+    }
+  } else {
     GNOMON_UNROLL_ON_GPU
-    for (int slot = first_slot; slot < a.slots(); ++slot)
-      a(slot, j) = minus_product(a(slot, j), choose(is_below(slot), a(slot, k), T{}), above);
+    for (int j = k + 1; j < a.columns(); ++j) {
+      const T above = pivot_row(j);
+      GNOMON_UNROLL_ON_GPU
+      for (int slot = first_slot; slot < a.slots(); ++slot)
+        a(slot, j) = minus_product(a(slot, j), choose(is_below(slot), a(slot, k), T{}), above);
+    }
   }
 }
 
@@ -121,6 +129,17 @@ GNOMON_INLINE void lu_by_places(Matrix<T, Order, Order, Team>& a, Pivots<T, Orde
   permute_rows(a, pivots.order);
 }
 
+/// `pivots` comes with a sign of 1 and a status of zero.
+template <class T, int Order, class Team>
+GNOMON_INLINE void factor_with_pivots(Matrix<T, Order, Order, Team>& a, Pivots<T, Order, Team>& pivots) {
+  pivots.order.for_each([](int i, int /*column*/, IndexOf<T>& row) { row = IndexOf<T>(i); });
+  if constexpr (Team::size == 1) {
+    lu_by_exchanges(a, pivots);
+  } else {
+    lu_by_places(a, pivots);
+  }
+}
+
 }  // namespace detail
 
 /// Overwrites `a` with U and, below the diagonal, L, whose own diagonal is ones. It pivots as LAPACK's getrf does.
@@ -128,12 +147,7 @@ template <class T, int Order, class Team>
 GNOMON_INLINE Pivots<T, Order, Team> lu(Matrix<T, Order, Order, Team>& a) {
   using Index = detail::IndexOf<T>;
   Pivots<T, Order, Team> pivots{a.template new_column<Index>(), Index(1), Index(0)};
-  pivots.order.for_each([](int i, int /*column*/, Index& row) { row = Index(i); });
-  if constexpr (Team::size == 1) {
-    detail::lu_by_exchanges(a, pivots);
-  } else {
-    detail::lu_by_places(a, pivots);
-  }
+  detail::factor_with_pivots(a, pivots);
   return pivots;
 }
 

@@ -216,8 +216,9 @@ GNOMON_INLINE T minus_product(const T& a, const T& b, const T& c) {
 template <class Mask, class T>
 GNOMON_INLINE void swap_if(const Mask& condition, T& a, T& b) {
   const T first = a;
-  a = choose(condition, b, first);
-  b = choose(condition, first, b);
+  const T second = b;
+  a = choose(condition, second, first);
+  b = choose(condition, first, second);
 }
 
 /// `status`, or if that is zero and `happened`, `code`.
