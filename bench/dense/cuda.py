@@ -11,7 +11,6 @@ from harness import Job, Table, Timing, Work, compare, optional, random_tensor
 from gnomon import linalg
 
 LARGE = 4096
-SLOW = Timing(rounds=5)
 
 
 def peers_for(call: Callable[..., Any], *operands: Any) -> dict[str, Work]:
@@ -47,12 +46,16 @@ def solve_job(n: int, dtype: str) -> Job:
 
 def cholesky_job(n: int, dtype: str) -> Job:
     a = definite(batch_size(n), n, dtype, "cuda")
-    return batch_job(lambda module, a: module.cholesky(a), lambda a: direct.cholesky(a.tril()), 2 * a.nbytes, a)
+    return batch_job(
+        lambda module, a: module.cholesky(a), lambda a: direct.Solver(a.tril()).cholesky(), 2 * a.nbytes, a
+    )
 
 
 def eigh_job(n: int, dtype: str) -> Job:
     """Each makes the vectors too, which are not compared: their signs are free."""
-    return batch_job(lambda module, a: module.eigh(a)[0], direct.eigh, 0, hermitian(16384, n, dtype, "cuda"))
+    return batch_job(
+        lambda module, a: module.eigh(a)[0], lambda a: direct.Solver(a).eigh(), 0, hermitian(16384, n, dtype, "cuda")
+    )
 
 
 def inverse_job(n: int, dtype: str) -> Job:
@@ -60,19 +63,33 @@ def inverse_job(n: int, dtype: str) -> Job:
     return batch_job(lambda module, a: module.inv(a), None, 2 * a.nbytes, a)
 
 
+def factor_job(task: str, count: int, n: int) -> Job:
+    """The signs of the factors are free, so only magnitudes that they fix are compared."""
+    a = random_tensor((count, n, n), "float32", "cuda")
+    if task == "qr":
+        return batch_job(lambda module, a: abs(module.qr(a)[1][:, 0]), None, 0, a)
+    return batch_job(lambda module, a: module.svd(a)[1], None, 0, a)
+
+
 def large_job(task: str, dtype: str) -> Job:
-    """Ours takes a matrix in C order, and the library one in its own."""
+    """Ours takes a matrix in C order, and the library one in its own. Both read the status after each call."""
     make = {"solve": general, "cholesky": definite, "eigh": hermitian}[task]
     a, b = make(1, LARGE, dtype, "cuda")[0], random_tensor((LARGE, 1), dtype, "cuda")
+    ours: Callable[..., Any] = {
+        "solve": lambda **keywords: linalg.solve(a, b, check_condition=False, **keywords),
+        "cholesky": lambda **keywords: linalg.cholesky(a, **keywords),
+        "eigh": lambda: linalg.eigh(a)[0],
+    }[task]
+    solver = direct.Solver(a.tril() if task == "cholesky" else a)
+    theirs = solver.solve(b) if task == "solve" else getattr(solver, task)()
     asides: dict[str, Work] = {}
+    if task != "eigh":
+        asides = {"Gnomon unchecked": lambda: ours(check=False)[0], "cuSOLVER unchecked": theirs}
     if task == "solve":
-        ours, theirs = lambda: linalg.solve(a, b, check_condition=False), direct.solve(a, b)
         asides["with the condition check"] = lambda: linalg.solve(a, b)
-    elif task == "cholesky":
-        ours, theirs = lambda: linalg.cholesky(a), direct.cholesky(a.tril())
-    else:
-        ours, theirs = lambda: linalg.eigh(a)[0], direct.eigh(a)
-    return Job(f"{task}, {dtype}", ours, {"cuSOLVER": theirs}, 0, 10 * tolerance(dtype), timing=SLOW, asides=asides)
+    timing = Timing(rounds=5 if task == "eigh" else 15, seconds_a_round=0.02)
+    peers = {"cuSOLVER": lambda: (theirs(), solver.infos.item())[0]}
+    return Job(f"{task}, {dtype}", ours, peers, 0, 10 * tolerance(dtype), timing=timing, asides=asides)
 
 
 def method_job(task: str) -> Job:
@@ -107,6 +124,8 @@ def run() -> list[Table]:
     return [
         *tables,
         compare("Batched inv", "cuda", (inverse_job(*case) for case in usual)),
+        compare("Batched svd", "cuda", (factor_job("svd", 4096, n) for n in (3, 8, 16, 32))),
+        compare("Batched qr", "cuda", (factor_job("qr", 256, n) for n in (16, 64))),
         compare(f"One matrix of order {LARGE}", "cuda", (large_job(task, dtype) for task in jobs for dtype in REAL)),
         compare("Methods on request, in float64", "cuda", map(method_job, ("mixed precision", "Newton-Schulz"))),
         compare("One solve of order 4", "cuda", [tiny_job()]),

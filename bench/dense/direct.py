@@ -70,41 +70,38 @@ class Solver:
         function = getattr(self.library, name)
         return lambda _kept=device: (self.matrix.restored(), function(self.handle, self.params, *given))[0]
 
+    def cholesky(self) -> Work:
+        """The upper triangle keeps what it had."""
+        a, n = self.matrix.array, self.n.value
+        if a.ndim == 2:
+            return self.routine("Xpotrf", (LOWER, self.n, *self.stored, self.type))
+        potrf = getattr(self.library, f"{LETTERS[a.dtype]}potrfBatched")
+        arguments = (self.handle, LOWER, n, address(self.matrix.members), n, address(self.infos), len(a))
+        return lambda: (self.matrix.restored(), potrf(*arguments))[0]
 
-def cholesky(a: Any) -> Work:
-    """The upper triangle keeps what it had."""
-    solver, n = Solver(a), a.shape[-1]
-    if a.ndim == 2:
-        return solver.routine("Xpotrf", (LOWER, solver.n, *solver.stored, solver.type))
-    potrf = getattr(solver.library, f"{LETTERS[a.dtype]}potrfBatched")
-    arguments = (solver.handle, LOWER, n, address(solver.matrix.members), n, address(solver.infos), len(a))
-    return lambda: (solver.matrix.restored(), potrf(*arguments))[0]
+    def solve(self, b: Any) -> Work:
+        a, x = self.matrix.array, Overwritten(b)
+        pivots = torch.empty(len(a), dtype=torch.int64, device=a.device)
+        matrix = (self.n, self.n, *self.stored)
+        getrf = self.routine("Xgetrf", (*matrix, self.type), (*matrix, address(pivots), self.type))
+        getrs, ignored = self.library.Xgetrs, integers(1, a)
+        arguments = (0, self.n, c_int64(1), *self.stored, address(pivots), self.type, x.address, self.n)
+        return lambda _kept=pivots: (
+            getrf(),
+            x.restored(),
+            getrs(self.handle, self.params, *arguments, address(ignored)),
+        )[1]
 
-
-def solve(a: Any, b: Any) -> Work:
-    solver, x = Solver(a), Overwritten(b)
-    pivots = torch.empty(len(a), dtype=torch.int64, device=a.device)
-    matrix = (solver.n, solver.n, *solver.stored)
-    getrf = solver.routine("Xgetrf", (*matrix, solver.type), (*matrix, address(pivots), solver.type))
-    getrs = solver.library.Xgetrs
-    arguments = (0, solver.n, c_int64(1), *solver.stored, address(pivots), solver.type, x.address, solver.n)
-    return lambda _kept=pivots: (
-        getrf(),
-        x.restored(),
-        getrs(solver.handle, solver.params, *arguments, address(solver.infos)),
-    )[1]
-
-
-def eigh(a: Any) -> Work:
-    solver = Solver(a)
-    values = torch.empty(a.shape[:-1], dtype=a.real.dtype, device=a.device)
-    arguments = (VECTORS, LOWER, solver.n, *solver.stored, TYPES[values.dtype], address(values), solver.type)
-    syev = (
-        solver.routine("Xsyevd", arguments)
-        if a.ndim == 2
-        else solver.routine("XsyevBatched", arguments, (), c_int64(len(a)))
-    )
-    return lambda: (syev(), values)[1]
+    def eigh(self) -> Work:
+        a = self.matrix.array
+        values = torch.empty(a.shape[:-1], dtype=a.real.dtype, device=a.device)
+        arguments = (VECTORS, LOWER, self.n, *self.stored, TYPES[values.dtype], address(values), self.type)
+        syev = (
+            self.routine("Xsyevd", arguments)
+            if a.ndim == 2
+            else self.routine("XsyevBatched", arguments, (), c_int64(len(a)))
+        )
+        return lambda: (syev(), values)[1]
 
 
 def lapack(name: str, a: Any, b: Any) -> Work:

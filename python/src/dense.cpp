@@ -59,13 +59,15 @@ nb::list run_task(const DenseRequest& request, nb::handle a, nb::handle b, const
   return execute(call, *planned, matrices, right, std::move(results), checks);
 }
 
-/// The request's task is a solve. With `in_place`, the packed factors also overwrite `a`.
+/// The request's task is a solve. The factors have `dtype`, or one that serves `b`.
+/// With `in_place`, the packed factors also overwrite `a`.
 DensePlan plan_factorization(const DenseRequest& request, const Spec& a, std::optional<std::string_view> dtype,
-                             bool in_place, const Placement& placement) {
+                             const Spec* b, bool in_place, const Placement& placement) {
   const auto& task = std::get<linalg::SolveOptions>(request.task);
   const Spec staged = placement.staged(a);
-  const linalg::FactorizationOptions options{task.method, task.check_condition,
-                                             dtype ? std::optional(dtype_named(*dtype)) : std::nullopt};
+  linalg::FactorizationOptions options{task.method, task.check_condition};
+  if (dtype) options.dtype = dtype_named(*dtype);
+  if (b != nullptr) options.dtype = linalg::dense::working_dtype(a.dtype, b->dtype);
   Problem problem =
       linalg::dense::state_factorization(placement.context_for(a.device), {staged, request.structure}, options,
                                          request.provider, in_place ? std::optional(staged) : std::nullopt);
@@ -105,11 +107,11 @@ std::string plan_use(const DensePlan& factorization, const DenseRequest& request
       ->schedule->describe();
 }
 
-/// An array of no elements, of the package and on the device of `array`.
-nb::object token_like(nb::handle array, nb::handle stream) {
+/// An array of the package and on the device of `array`.
+nb::object new_array(nb::handle array, const Dims& shape, std::string_view dtype, nb::handle stream) {
   const Placement where_it_is{.device{}, .allocator = nb::none()};
   Call call("factorize", where_it_is, stream);
-  call.output(Spec::contiguous(Dtype::float32, {0}, call.input("a", array).device()));
+  call.output(Spec::contiguous(dtype_named(dtype), shape, call.input("a", array).device()));
   return call.run([] {});
 }
 
@@ -118,15 +120,15 @@ nb::object token_like(nb::handle array, nb::handle stream) {
 void bind_dense(nb::module_& module) {
   const auto any = nb::arg().none();
   const nb::arg one;
-  nb::class_<DensePlan>(module, "DensePlan").def("describe", [](const DensePlan& plan) {
-    return plan.planned->schedule->describe();
-  });
+  nb::class_<DensePlan>(module, "DensePlan")
+      .def_prop_ro("dtype", [](const DensePlan& plan) { return name_of(plan.planned->problem.dtype); })
+      .def("describe", [](const DensePlan& plan) { return plan.planned->schedule->describe(); });
   module.def("dense", run_task, one, any, any, one, any, any, one);
-  module.def("plan_factorization", plan_factorization, one, one, any, one, one);
+  module.def("plan_factorization", plan_factorization, one, one, any, any, one, one);
   module.def("factorize", factorize, one, one, one, any, one);
   module.def("use_factors", use_factors, one, one, one, any, one, one, any, any);
   module.def("plan_use", plan_use);
-  module.def("token_like", token_like, any, any);
+  module.def("new_array", new_array, any, one, one, any);
 }
 
 }  // namespace gnomon::python

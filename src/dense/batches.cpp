@@ -55,15 +55,6 @@ Region as_batch(ScheduleBuilder& builder, const Region& array, int tail_rank, co
   return merged(copied(whole), tail_rank).value();
 }
 
-Region repeated(ScheduleBuilder& builder, const Region& batch_of_own, const Dims& own, const Dims& batch, Dtype dtype) {
-  Region array = batch_of_own;
-  Dims strides = Spec::contiguous(dtype, own).strides;
-  for (std::int64_t& stride : strides) stride *= array.spec.strides[0];
-  array.spec.strides = joined(strides, {batch_of_own.spec.strides[1], batch_of_own.spec.strides[2]});
-  array.spec.shape = joined(own, {rows(batch_of_own), columns(batch_of_own)});
-  return as_batch(builder, array, 2, batch, dtype);
-}
-
 Region ResultBatches::add(const Region& result, int tail_rank) {
   if (const auto found = merged(result, tail_rank)) return *found;
   const Region temporary = mergeable_like(builder_, result.spec, tail_rank, result.spec.dtype);

@@ -9,9 +9,6 @@ namespace gnomon::linalg::dense {
 /// An input whose last `tail_rank` axes are no batch, repeated to `batch` and in `dtype`. It is copied if it must be.
 Region as_batch(ScheduleBuilder& builder, const Region& array, int tail_rank, const Dims& batch, Dtype dtype);
 
-/// A batch whose members are those of `own`, repeated to `batch` and in `dtype`.
-Region repeated(ScheduleBuilder& builder, const Region& batch_of_own, const Dims& own, const Dims& batch, Dtype dtype);
-
 /// Results as batches: themselves, or temporaries that `deliver` copies there.
 class ResultBatches {
  public:

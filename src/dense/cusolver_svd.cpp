@@ -1,6 +1,5 @@
 // cuSOLVER's three ways to an SVD.
 
-#include "core/os.hpp"
 #include "dense/cusolver_library.hpp"
 #include "dense/repetition.hpp"
 
@@ -57,8 +56,9 @@ void add_gesvdj(Work& work, const Region& a, const Region& values, const Region&
 }
 
 /// By way of a polar decomposition. It perturbs a matrix that is nearly singular, and then raises `unfinished`.
-void add_gesvdp(Work& work, const Region& a, const Region& values, const Region& u, const Region& v,
+void add_gesvdp(Work& work, const Region& a, const Region& values, bool vectors, const Region& u, const Region& v,
                 const Region& info) {
+  const cusolverEigMode_t mode = vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
   const cudaDataType type = data_type(a.spec.dtype);
   const cudaDataType real = data_type(values.spec.dtype);
   const std::int64_t m = rows(a);
@@ -68,15 +68,15 @@ void add_gesvdp(Work& work, const Region& a, const Region& values, const Region&
                    {a, values, u, v},
                    [=](const Handle& handle, Scratch& scratch) {
                      return api().cusolverDnXgesvdp_bufferSize(
-                         handle.solver, handle.params, CUSOLVER_EIG_MODE_VECTOR, thin, m, n, type, nullptr, m, real,
-                         nullptr, type, nullptr, m, type, nullptr, n, type, &scratch.device_bytes, &scratch.host_bytes);
+                         handle.solver, handle.params, mode, thin, m, n, type, nullptr, m, real, nullptr, type, nullptr,
+                         m, type, nullptr, n, type, &scratch.device_bytes, &scratch.host_bytes);
                    },
                    [=](const Handle& handle, const Addresses& at, const Scratch& scratch) {
                      double perturbation = 0;
                      const cusolverStatus_t status = api().cusolverDnXgesvdp(
-                         handle.solver, handle.params, CUSOLVER_EIG_MODE_VECTOR, thin, m, n, type, at[0], m, real,
-                         at[1], type, at[2], m, type, at[3], n, type, scratch.device, scratch.device_bytes,
-                         scratch.host, scratch.host_bytes, scratch.info, &perturbation);
+                         handle.solver, handle.params, mode, thin, m, n, type, at[0], m, real, at[1], type, at[2], m,
+                         type, at[3], n, type, scratch.device, scratch.device_bytes, scratch.host, scratch.host_bytes,
+                         scratch.info, &perturbation);
                      if (perturbation != 0) *scratch.unfinished = 1;
                      return status;
                    },
@@ -89,28 +89,27 @@ void add_gesvdp(Work& work, const Region& a, const Region& values, const Region&
 
 std::optional<Region> Cusolver::svd(Work& work, const Region& a, const Region& values, const std::optional<Region>& u,
                                     const Region& info) const {
-  if (!u) {
+  constexpr std::int64_t least_for_polar = 160;
+  if (!u && columns(a) < least_for_polar) {
     add_gesvd(work, a, values, std::nullopt, std::nullopt, info);
     return std::nullopt;
   }
   const Region v = work.temporary(a.spec.dtype, members(a), columns(a), columns(a));
-  const std::int64_t most_for_jacobi = std::stoi(os::environment("T_X").value_or("128"));  // TUNING
-  if (columns(a) <= most_for_jacobi) {
+  if (u && columns(a) < least_for_polar) {
     add_gesvdj(work, a, values, *u, v, info);
     return adjoint(v);
   }
-  const Region spare = work.temporary_like(a);
-  add_attempt(
-      work,
-      [&] {
-        work.copy(a, spare);
-        add_gesvdp(work, spare, values, *u, v, info);
-      },
-      [&] {
-        const Region vh = work.temporary_like(v);
-        add_gesvd(work, a, values, u, vh, info);
-        work.copy(adjoint(vh), v);
-      });
+  const auto add_quick = [&] {
+    const ScratchScope scope(work);
+    const Region spare = work.temporary_like(a);
+    work.copy(a, spare);
+    add_gesvdp(work, spare, values, u.has_value(), u ? *u : work.temporary_like(a), v, info);
+  };
+  add_attempt(work, add_quick, [&] {
+    const Region vh = work.temporary_like(v);
+    add_gesvd(work, a, values, u, vh, info);
+    if (u) work.copy(adjoint(vh), v);
+  });
   return adjoint(v);
 }
 

@@ -44,8 +44,9 @@ void add_ldl(Work& work, const Factors& factors) {
   const Region& a = factors.packed;
   const bool hermitian = factors.is_hermitian_ldl();
   // cuSOLVER takes one matrix at a call, and has no routine for a Hermitian one.
-  const bool prefers_own = work.provider.empty() ? !work.on_cpu() && rows(a) <= (members(a) > 1 ? 256 : small_order)
-                                                 : work.provider == "small";
+  const bool prefers_own = work.problem.provider.empty()
+                               ? !work.on_cpu() && rows(a) <= (members(a) > 1 ? 256 : small_order)
+                               : work.problem.provider == "small";
   const std::optional<Region> exchanges = prefers_own ? std::nullopt : routines(work, a).ldl(work, a, hermitian);
   if (!exchanges) {
     work.providers_used.insert("small");
@@ -109,9 +110,10 @@ std::optional<Kind> small_kind(Method method, Fill fill) {
 }
 
 bool reflects_by_members(const Work& work, const Region& packed) {
-  if (!work.provider.empty()) return work.provider == "small";
+  if (!work.problem.provider.empty()) return work.problem.provider == "small";
   // cuSOLVER takes one matrix at a call, and a small one leaves most of the GPU idle.
-  return !work.on_cpu() && rows(packed) * columns(packed) <= std::min<std::int64_t>(members(packed), 64) * 64 * 64;
+  return !work.on_cpu() && members(packed) > 1 &&
+         rows(packed) * columns(packed) <= std::min<std::int64_t>(members(packed), 64) * 64 * 64;
 }
 
 Factors temporary_factors(Work& work, Method method, const Input& a, bool for_solving) {
@@ -172,9 +174,12 @@ void add_factorization(Work& work, const Input& a, const Factors& factors, Check
   if (factors.norm && method != Method::qr) add_norm(work, {packed}, *factors.norm);
   add_routine(work, factors, source);
   if (factors.norm && method == Method::qr) add_norm(work, {packed, Fill::upper}, *factors.norm);
-  if (!checks.allows_zero_pivot && method != Method::cholesky)
-    add_judging<ops::FindZeroPivot>(
-        work, {"check the pivots", {diagonal_of(packed), method == Method::ldl ? factors.extra : std::nullopt}});
+  if (method != Method::cholesky) {
+    add_judging<ops::JudgePivots>(
+        work, {.description = "check the pivots",
+               .operands = {diagonal_of(packed), method == Method::ldl ? factors.extra : std::nullopt},
+               .mode = checks.allows_zero_pivot ? 0 : 1});
+  }
   if (checks.estimates) add_condition_estimate(work, factors);
 }
 

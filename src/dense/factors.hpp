@@ -47,8 +47,8 @@ struct Checks {
 
 void add_factorization(Work& work, const Input& a, const Factors& factors, Checks checks);
 
-/// `x` gets the solution, or without `b` the inverse. The factors have as many members as it has.
-void add_solve(Work& work, const Factors& factors, Form form, const std::optional<Region>& b, const Region& x);
+/// `x` gets the solution, or without `b` the inverse. The factors broadcast to its batch.
+void add_solve(Work& work, Factors factors, Form form, const std::optional<Region>& b, const Region& x);
 
 /// Both of those, in one step if the matrices are small.
 void add_factorization_and_solve(Work& work, Method method, const Input& a, Checks checks, Form form,

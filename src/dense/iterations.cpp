@@ -21,8 +21,8 @@ Iteration refinement(Work& work, Method method, const Input& a, Form form, const
   const Region residual = work.temporary_like(x);
   const Region change = narrow_like(x);
   const Region right = narrow_like(x);
-  const Region norm = work.temporary(real_dtype(x.spec.dtype), members(x), 1);
-  const Region earlier = work.temporary(norm.spec.dtype, members(x), columns(x));
+  Region norm;
+  const Region earlier = work.temporary(real_dtype(x.spec.dtype), members(x), columns(x));
   Region matrix;
   const auto add_narrow_solve = [&](const Region& from, const Region& to) {
     work.copy(from, right);
@@ -30,10 +30,12 @@ Iteration refinement(Work& work, Method method, const Input& a, Form form, const
     work.copy(change, to);
   };
   return {.begin = work.builder.collect([&] {
+            work.begin_statuses();
             matrix = work.whole(a);
             work.copy(matrix, rounded.region);
+            matrix = work.repeated(matrix, x, x.spec.dtype);
             add_factorization(work, {rounded.region, a.fill}, factors, {.estimates = true});
-            work.copy(factors.norm.value(), norm);
+            norm = work.repeated(factors.norm.value(), x, real_dtype(x.spec.dtype));
             work.builder.zero(earlier);
             add_narrow_solve(b, x);
           }),

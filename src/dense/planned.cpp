@@ -22,9 +22,9 @@ Schedule::Replan replanner(const Problem& problem) {
 std::shared_ptr<const PlannedTask> build(const Problem& problem) {
   const Spec statuses = Spec::contiguous(Dtype::int32, problem.status_batch, problem.a.device);
   ScheduleBuilder builder(problem.operation, problem.a.device, problem.threads);
-  dense::Work work(builder, problem.provider, statuses.size());
-  dense::add_task(work, problem);
-  dense::add_verdict(work, problem);
+  dense::Work work(builder, problem, problem.status_batch);
+  dense::add_task(work);
+  dense::add_verdict(work);
   const bool is_small = work.providers_used == std::set<std::string>{"small"};
   const char* provider = is_small ? "small" : work.on_cpu() ? "lapack" : "cusolver";
   const char* reason = !problem.provider.empty() ? "it was asked for"

@@ -26,11 +26,6 @@ void require_within_limit(const char* operation, const char* name, const Dims& t
                      tail);
 }
 
-/// Integers alone are worked on in float64, and narrow types in float32.
-Dtype working_dtype(Dtype a, Dtype b) {
-  return is_floating(a) || is_floating(b) ? accumulator_for(promoted(a, b)) : Dtype::float64;
-}
-
 void read_structure(Problem& problem, const Structure& structure) {
   using enum Structure::Kind;
   if (structure.kind == general) return;
@@ -65,8 +60,8 @@ Problem with_a(const Context& context, const char* operation, const DenseTask& t
 }
 
 void add_b(const Context& context, Problem& problem, const std::optional<Spec>& b) {
-  const auto* solve = std::get_if<SolveOptions>(&problem.task);
-  const bool needs_b = solve != nullptr || std::holds_alternative<LeastSquaresOptions>(problem.task);
+  const bool needs_b =
+      std::holds_alternative<SolveOptions>(problem.task) || std::holds_alternative<LeastSquaresOptions>(problem.task);
   if (needs_b != b.has_value() && !std::holds_alternative<EighOptions>(problem.task))
     fail<ValueError>("{}: b is {}", problem.operation, needs_b ? "missing" : "given, but the task has none");
   problem.status_batch = problem.batch = batch_of(problem.a, 2);
@@ -83,7 +78,7 @@ void add_b(const Context& context, Problem& problem, const std::optional<Spec>& 
                        problem.a.shape, b->shape);
     extent = extent == 1 ? wanted : extent;
   }
-  if (solve == nullptr || solve->mixed_precision) problem.status_batch = problem.batch;
+  if (!needs_b) problem.status_batch = problem.batch;
 }
 
 /// Small matrices go by rows, and large ones by columns, as the libraries leave them.
@@ -117,6 +112,10 @@ void lay_out_results(const Context& context, Problem& problem, const std::vector
 
 }  // namespace
 
+Dtype working_dtype(Dtype a, Dtype b) {
+  return is_floating(a) || is_floating(b) ? accumulator_for(promoted(a, b)) : Dtype::float64;
+}
+
 Dims batch_of(const Spec& array, int tail_rank) { return {array.shape.begin(), array.shape.end() - tail_rank}; }
 
 Dims joined(Dims first, const Dims& second) {
@@ -140,6 +139,11 @@ Problem state_factorization(const Context& context, const FactorSpec& a, const F
   problem.stage = Problem::Stage::factorize;
   problem.status_batch = problem.batch = batch_of(problem.a, 2);
   problem.factors_dtype = problem.dtype = working_dtype(problem.a.dtype, options.dtype.value_or(problem.a.dtype));
+  if (options.dtype.value_or(problem.dtype) != problem.dtype) {
+    fail<TypeError>(
+        "{}: dtype is {}, but a is {}; expected a floating type, of float32's precision or more, that holds it",
+        problem.operation, *options.dtype, problem.a.dtype);
+  }
   settle_task(problem);
   if (packed) {
     problem.results.push_back({"the packed factors", problem.dtype, {problem.rows(), problem.columns()}});

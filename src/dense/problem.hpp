@@ -44,7 +44,7 @@ struct Problem {
   bool mirrors_upper = false;
   std::optional<Spec> b{};
   Dims batch{};
-  /// That of `a` where `b` cannot add to its failures.
+  /// That of `a`, but for a pencil.
   Dims status_batch{};
   std::vector<Result> results{};
   std::vector<Spec> result_specs{};
@@ -69,6 +69,9 @@ Problem state_factorization(const Context& context, const FactorSpec& a, const F
 /// A solve, an inverse, a determinant or a condition estimate from what `factorization` stored. It ignores `specs.a`.
 Problem state_use(const Context& context, const Problem& factorization, const DenseTask& task, const DenseSpecs& specs);
 /// @}
+
+/// Integers alone are worked on in float64, and narrow types in float32.
+Dtype working_dtype(Dtype a, Dtype b);
 
 Dims batch_of(const Spec& array, int tail_rank);
 Dims joined(Dims first, const Dims& second);

@@ -5,7 +5,7 @@
 namespace gnomon::linalg::dense {
 
 const Routines& routines(Work& work, const Region& a) {
-  if (work.provider == "small") {
+  if (work.problem.provider == "small") {
     fail<ValueError>(R"({}: the provider "small" cannot do this for {} x {} matrices)", work.builder.operation(),
                      rows(a), columns(a));
   }

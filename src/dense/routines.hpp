@@ -20,7 +20,7 @@ class Routines {
  public:
   virtual ~Routines() = default;
 
-  /// These two return the row exchanges. Their info is the first zero on the diagonal, which FindZeroPivot finds.
+  /// These two return the row exchanges. Their info is the first zero on the diagonal, which JudgePivots finds.
   /// `a` is a copy of `original`.
   virtual Region lu(Work& work, const Region& a, const Input& original) const = 0;
   /// Of the lower triangle. Nothing if the library has no such routine.

@@ -17,7 +17,7 @@ bool suits_small(const Work& work, const Region& a, std::int64_t right_columns) 
   const bool fits = columns(a) <= small_order && a.spec.size() > 0 &&
                     (rows(a) <= small_order ||
                      (!work.on_cpu() && rows(a) <= 256 && rows(a) * columns(a) <= small_order * small_order));
-  if (!work.provider.empty()) return fits && work.provider == "small";
+  if (!work.problem.provider.empty()) return fits && work.problem.provider == "small";
   // With most lanes idle, LAPACK is faster unless its calls are all overhead.
   return fits && (!work.on_cpu() || members(a) >= 4 || (rows(a) <= 8 && right_columns <= small_order));
 }

@@ -12,8 +12,11 @@ namespace ops = kernels::dense;
 
 Region new_info(const Work& work, const Region& a) { return work.temporary(Dtype::int32, members(a), 1); }
 
-void add_scaling_up(Work& work, const Region& values, const Region& norm, const Region& info) {
-  add_judging<ops::ScaleUp>(work, {"restore the scale, and check for convergence", {values, norm, info}});
+void add_scaling_up(Work& work, const Region& values, const Region& norm, const Region& info,
+                    double most = largest_safe_norm) {
+  add_judging<ops::ScaleUp>(work, {.description = "restore the scale, and check for convergence",
+                                   .operands = {values, norm, info},
+                                   .number = most});
 }
 
 /// The real and the imaginary parts of a column, as two.
@@ -26,11 +29,11 @@ Region parts_of(Region column) {
 
 }  // namespace
 
-Region add_scaled_copy(Work& work, const Input& a, const Region& to) {
+Region add_scaled_copy(Work& work, const Input& a, const Region& to, double most) {
   Region norm = work.temporary(real_dtype(to.spec.dtype), members(to), 1);
   work.copy_whole(a, to);
   add_norm(work, {to}, norm);
-  add<ops::ScaleDown>(work, {"scale into a safe range", {to, norm}});
+  add<ops::ScaleDown>(work, {.description = "scale into a safe range", .operands = {to, norm}, .number = most});
   return norm;
 }
 
@@ -96,7 +99,9 @@ void add_eig(Work& work, const Input& a, const Region& values, const std::option
   const Region matrix = work.temporary_like(a.region);
   const Dtype dtype = matrix.spec.dtype;
   const bool complex = is_complex(dtype);
-  const Region norm = add_scaled_copy(work, a, matrix);
+  // As in LAPACK: balancing makes use of elements that are tiny beside the norm.
+  const double most = real_dtype(dtype) == Dtype::float32 ? 0x1p36 : 0x1p450;
+  const Region norm = add_scaled_copy(work, a, matrix, most);
   const Region info = new_info(work, matrix);
   const Region found = work.temporary(dtype, members(values), rows(values), complex ? 1 : 2);
   std::optional<Region> packed;
@@ -106,7 +111,7 @@ void add_eig(Work& work, const Input& a, const Region& values, const std::option
   if (vectors && !complex)
     add<ops::UnpackPairs>(work, {"unpack the conjugate pairs", {vectors, packed, found.sliced(2, 1, 1)}});
   work.copy(complex ? parts_of(found) : found, parts_of(values));
-  add_scaling_up(work, parts_of(values), norm, info);
+  add_scaling_up(work, parts_of(values), norm, info, most);
 }
 
 void add_svd(Work& work, const Input& a, const SvdRegions& results) {
@@ -125,7 +130,7 @@ void add_svd(Work& work, const Input& a, const SvdRegions& results) {
   // Jacobi's method does several times the arithmetic of LAPACK's, which the CPU's lanes make up for only so far.
   constexpr std::int64_t most_columns_in_lanes = 12;
   if (suits_small(work, a.region) &&
-      (!work.on_cpu() || !work.provider.empty() || columns(a.region) <= most_columns_in_lanes)) {
+      (!work.on_cpu() || !work.problem.provider.empty() || columns(a.region) <= most_columns_in_lanes)) {
     const std::optional<Region> v = vh ? std::optional(adjoint(*vh)) : std::nullopt;
     add_small_step(work, {.kind = Kind::svd,
                           .fill = a.fill,

@@ -30,7 +30,9 @@ SvdRegions add_thin_svd(Work& work, const Input& a);
 
 void add_randomized_svd(Work& work, const Input& a, const RandomizedSvdOptions& options, const SvdRegions& results);
 
+inline constexpr double largest_safe_norm = 0x1p20;
+
 /// Copies the whole matrix and scales it into a safe range. Returns the norm that it had.
-Region add_scaled_copy(Work& work, const Input& a, const Region& to);
+Region add_scaled_copy(Work& work, const Input& a, const Region& to, double most = largest_safe_norm);
 
 }  // namespace gnomon::linalg::dense

@@ -31,7 +31,7 @@ std::string account(const Problem& problem, std::int64_t member, std::int32_t st
   if (status == not_converged) return text("the iteration did not converge for {}", subject(problem, member, "a"));
   if (status == ill_conditioned) {
     return text("{} is singular to working precision: its condition number is past {}, so the result may be far off",
-                factored, real_dtype(problem.dtype) == Dtype::float32 ? "8e6" : "4e15");
+                factored, real_dtype(problem.dtype) == Dtype::float32 ? "2e6" : "1e15");
   }
   if (is_pencil || problem.method == Method::cholesky)
     return text("{} is not positive definite: pivot {} of {} is not positive", factored, status, pivots);
@@ -54,7 +54,8 @@ void throw_or_warn(const Problem& problem, std::span<const std::int32_t> statuse
 
 }  // namespace
 
-void add_verdict(Work& work, const Problem& problem) {
+void add_verdict(Work& work) {
+  const Problem& problem = work.problem;
   if (problem.stage == Problem::Stage::factored || members(work.statuses) == 0) return;
   work.begin_statuses();
   work.builder.add(

@@ -3,6 +3,7 @@
 #include "dense/batches.hpp"
 #include "dense/iterations.hpp"
 #include "dense/kernels/members.cuh"
+#include "dense/least_squares.hpp"
 #include "dense/member_step.hpp"
 #include "dense/spectral.hpp"
 #include "dense/triangles.hpp"
@@ -35,18 +36,11 @@ struct Adder {
   }
 
   void solve(Form form, bool estimates) const {
-    if (!stored && members(a.region) == members(results[0])) {
+    if (stored) {
+      add_solve(work, *stored, form, b, results[0]);
+    } else {
       add_factorization_and_solve(work, problem.method, a, {.estimates = estimates}, form, b, results[0]);
-      return;
     }
-    Factors spread = factors({.estimates = estimates});
-    const auto repeat = [&](Region& part, Dtype dtype) {
-      part = repeated(work.builder, part, problem.status_batch, problem.batch, dtype);
-    };
-    repeat(spread.packed, problem.dtype);
-    if (spread.order) repeat(*spread.order, Dtype::int32);
-    if (spread.extra) repeat(*spread.extra, problem.dtype);
-    add_solve(work, spread, form, b, results[0]);
   }
 
   void operator()(const SolveOptions& task) const {
@@ -78,22 +72,7 @@ struct Adder {
   }
 
   void operator()(const LeastSquaresOptions& task) const {
-    const Region& x = results[0];
-    const Region& right = b.value();
-    const Region matrix = work.whole(a);
-    const SvdRegions parts = add_thin_svd(work, {matrix});
-    const Region projected = work.temporary(problem.dtype, members(x), rows(parts.s), columns(x));
-    const double epsilon = real_dtype(problem.dtype) == Dtype::float32 ? 0x1p-23 : 0x1p-52;
-    work.multiply(adjoint(parts.u.value()), right, projected);
-    add<ops::DivideOrDrop>(
-        work, {.description = "divide by the singular values",
-               .operands = {projected, parts.s, results[2]},
-               .number = task.cutoff.value_or(epsilon * static_cast<double>(std::max(rows(matrix), columns(matrix))))});
-    work.multiply(adjoint(parts.vh.value()), projected, x);
-    work.copy(parts.s, results[3]);
-    const Region residual = work.temporary_like(right);
-    work.multiply(matrix, x, residual, -1, right);
-    add<ops::ColumnSquares>(work, {"sum the squares", {residual, results[1]}});
+    add_least_squares(work, a, task, b.value(), {results[0], results[1], results[2], results[3]});
   }
 
   void operator()(const CholeskyOptions& task) const {
@@ -128,7 +107,8 @@ struct Adder {
 
 }  // namespace
 
-void add_task(Work& work, const Problem& problem) {
+void add_task(Work& work) {
+  const Problem& problem = work.problem;
   ScheduleBuilder& builder = work.builder;
   Adder adder{.work = work, .problem = problem, .a{}, .stored{}, .b{}, .results{}};
   if (problem.stage == Stage::factored) {

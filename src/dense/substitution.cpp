@@ -101,8 +101,12 @@ void add_product_with_q(Work& work, const Factors& factors, bool adjoint, const 
   }
 }
 
-void add_solve(Work& work, const Factors& factors, Form form, const std::optional<Region>& b, const Region& x) {
+void add_solve(Work& work, Factors factors, Form form, const std::optional<Region>& b, const Region& x) {
   if (x.spec.size() == 0) return;
+  const ScratchScope scope(work);
+  factors.packed = work.repeated(factors.packed, x, x.spec.dtype);
+  if (factors.order) factors.order = work.repeated(*factors.order, x, Dtype::int32);
+  if (factors.extra) factors.extra = work.repeated(*factors.extra, x, x.spec.dtype);
   const System system = system_for(factors.method, factors.fill, factors.of_adjoint, form, b, x);
   const Region& packed = factors.packed;
   if (const auto kind = small_kind(factors.method, factors.fill); kind && suits_small(work, packed, columns(x))) {
@@ -115,7 +119,6 @@ void add_solve(Work& work, const Factors& factors, Form form, const std::optiona
                                     {Port::x, system.x}}});
     return;
   }
-  const ScratchScope scope(work);
   const bool scatters = factors.order && (system.adjoint || factors.method == Method::ldl);
   const Region result = work.staged(system.x);
   const bool needs_room = scatters || rows(packed) > rows(x);
@@ -132,7 +135,8 @@ void add_factorization_and_solve(Work& work, Method method, const Input& a, Chec
                                  const std::optional<Region>& b, const Region& x) {
   const bool is_wide = rows(a.region) < columns(a.region);
   const Region tall = is_wide ? adjoint(a.region) : a.region;
-  if (const auto kind = small_kind(method, a.fill); kind && suits_small(work, tall, columns(x))) {
+  if (const auto kind = small_kind(method, a.fill);
+      kind && members(tall) == members(x) && suits_small(work, tall, columns(x))) {
     const System system = system_for(method, a.fill, is_wide, form, b, x);
     add_small_step(work, {.kind = *kind,
                           .fill = a.fill,

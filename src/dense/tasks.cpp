@@ -1,5 +1,7 @@
 #include "dense/tasks.hpp"
 
+#include <cmath>
+
 #include "core/format.hpp"
 
 namespace gnomon::linalg::dense {
@@ -78,8 +80,7 @@ struct Settler {
   }
 
   Results operator()(const LeastSquaresOptions& task) const {
-    if (!(task.cutoff.value_or(0) >= 0))
-      fail<ValueError>("{}: the cutoff is {}; expected zero or more", problem.operation, task.cutoff.value_or(0));
+    if (std::isnan(task.cutoff.value_or(0))) fail<ValueError>("{}: the cutoff is NaN", problem.operation);
     const Dims tail = solution_tail(problem, m, n);
     return {{"x", dtype, tail},
             {"the residuals", real, {tail.size() == 1 ? 1 : tail.back()}},
@@ -121,7 +122,8 @@ struct Settler {
       fail<ValueError>("{}: the pencil needs b", problem.operation);
     const std::int64_t count = task.first < 0 ? -1 : task.count.value_or(n - task.first);
     if (count < 0 || count > n - task.first)
-      fail<ValueError>("{}: a has {} eigenvalues, so there are no {}", problem.operation, n, task_words(task));
+      fail<ValueError>("{}: a has {} eigenvalues, so it cannot give {} from index {} on", problem.operation, n,
+                       task.count.value_or(0), task.first);
     return eigensystem(real, dtype, count, task.vectors);
   }
 

@@ -3,7 +3,7 @@
 #include <gnomon/linalg/matmul.hpp>
 
 #include "core/format.hpp"
-#include "dense/kernels/arrange.cuh"
+#include "dense/batches.hpp"
 #include "dense/member_step.hpp"
 
 namespace gnomon::linalg::dense {
@@ -40,8 +40,20 @@ kernels::dense::Layout layout_of(const Region& region) {
           spec.strides[2]};
 }
 
-Work::Work(ScheduleBuilder& of_schedule, std::string forced_provider, std::int64_t count)
-    : builder(of_schedule), provider(std::move(forced_provider)), statuses(temporary(Dtype::int32, count, 1)) {}
+Work::Work(ScheduleBuilder& of_schedule, const Problem& of_task, const Dims& batch)
+    : builder(of_schedule),
+      problem(of_task),
+      statuses(temporary(Dtype::int32, Spec::contiguous(Dtype::int32, batch).size(), 1)) {}
+
+Region Work::repeated(const Region& own, const Region& like, Dtype dtype) const {
+  if (members(own) == members(like)) return as_batch(builder, own, 2, {members(own)}, dtype);
+  Region array = own;
+  Dims strides = Spec::contiguous(dtype, problem.status_batch).strides;
+  for (std::int64_t& stride : strides) stride *= own.spec.strides[0];
+  array.spec.strides = joined(strides, {own.spec.strides[1], own.spec.strides[2]});
+  array.spec.shape = joined(problem.status_batch, {rows(own), columns(own)});
+  return as_batch(builder, array, 2, problem.batch, dtype);
+}
 
 Region Work::temporary(Dtype dtype, std::int64_t count, std::int64_t height, std::int64_t width) const {
   return builder.temporary(dtype, {count, height, width}, {0, 2, 1});

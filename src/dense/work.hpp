@@ -43,11 +43,15 @@ kernels::dense::Layout layout_of(const Region& region);
 
 class Work {
  public:
-  Work(ScheduleBuilder& of_schedule, std::string forced_provider, std::int64_t count);
+  /// There is a status for each member of `batch`.
+  Work(ScheduleBuilder& of_schedule, const Problem& of_task, const Dims& batch);
 
   /// Dense, by columns.
   [[nodiscard]] Region temporary(Dtype dtype, std::int64_t count, std::int64_t height, std::int64_t width = 1) const;
   [[nodiscard]] Region temporary_like(const Region& like) const;
+
+  /// What belongs to each member of `a`, in `dtype` and repeated for each of `like`, which may have the whole batch.
+  [[nodiscard]] Region repeated(const Region& own, const Region& like, Dtype dtype) const;
 
   /// `to` may be conjugated too.
   void copy(const Region& from, const Region& to, double scale = 1) const;
@@ -67,13 +71,13 @@ class Work {
   /// `can_be_first`.
   bool begin_statuses(bool can_be_first = false);
   /// The same work with statuses of its own.
-  [[nodiscard]] Work apart() const { return {builder, provider, members(statuses)}; }
+  [[nodiscard]] Work apart() const { return {builder, problem, problem.batch}; }
 
   [[nodiscard]] bool on_cpu() const { return builder.device().is_cpu(); }
 
   ScheduleBuilder& builder;
-  /// The one that the caller forces, and those that steps were added for.
-  std::string provider;
+  const Problem& problem;
+  /// Those that steps were added for.
   std::set<std::string> providers_used;
   Region statuses;
 

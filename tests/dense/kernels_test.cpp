@@ -25,7 +25,7 @@ TEST(DenseKernels, CompileForMembers) {
                            ListAddresses::name,  MakeHermitian::name,
                            DrawSketch::name,     RowMeans::name,
                            LargestRowMean::name, ColumnSquares::name,
-                           FindZeroPivot::name,  JudgeCholesky::name,
+                           JudgePivots::name,    JudgeCholesky::name,
                            Probe::name,          LogDeterminant::name,
                            Exponentiate::name,   FactorLdl::name,
                            SplitBlocks::name,    ExchangeEarlierColumns::name,

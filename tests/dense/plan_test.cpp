@@ -180,7 +180,7 @@ class DenseOnTheGpu : public gnomon::test::GpuTest {};
 TEST_F(DenseOnTheGpu, TheUncheckedFormCanBeCaptured) {
   const gnomon::test::NonBlockingStream stream;
   const Context& gpu = stream.context();
-  for (const auto& [n, members] : {std::pair{8, 100}, {50, 4}, {200, 1}}) {
+  for (const auto& [n, members] : {std::pair{8, 100}, {50, 4}, {200, 1}, {2100, 1}}) {
     for (const Method method : {Method::lu, Method::cholesky, Method::qr}) {
       const Band band(gpu, n, 3, members);
       const Array a = zeros(gpu, float64, band.a.shape());

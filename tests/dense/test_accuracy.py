@@ -31,7 +31,7 @@ OBLONG = [
     (32, 31, True),
     (45, 40, True),
     (40, 70, False),
-    (150, 130, False),
+    (180, 160, False),
 ]
 squares = pytest.mark.parametrize(("n", "batched"), SQUARE)
 oblongs = pytest.mark.parametrize(("m", "n", "batched"), OBLONG)
@@ -212,7 +212,7 @@ def test_svd(device, dtype, m, n, batched, full):
             assert_small((wide(found) - np.linalg.svdvals(wide(a)))[..., None, :], norm(wide(a)), dtype, max(m, n))
 
 
-@pytest.mark.parametrize("shape", [(40, 3, 3), (8, 20, 14), (4, 32, 32), (2, 60, 50), (200, 140)])
+@pytest.mark.parametrize("shape", [(40, 3, 3), (8, 20, 14), (4, 32, 32), (2, 60, 50), (200, 170)])
 def test_svd_of_deficient_rank(device, dtype, shape):
     a = random_array((*shape[:-1], 2), dtype) @ random_array((*shape[:-2], 2, shape[-1]), dtype, 1)
     a[..., 1] = 0

@@ -39,7 +39,7 @@ def test_factor_once_and_solve_many_times(device, memory, n):
 @pytest.mark.parametrize("a_is_list", [False, True])
 @pytest.mark.parametrize("b_is_list", [False, True])
 def test_lists_and_batches_mix(device, a_is_list, b_is_list):
-    a, b = batch_of(3, 4), random_array((3, 4, 2), "float64")
+    a, b = batch_of(3, 4), random_array((3, 4, 2), "float32")
     given = [
         list(on(device, array)) if as_list else on(device, array) for array, as_list in ((a, a_is_list), (b, b_is_list))
     ]

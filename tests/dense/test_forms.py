@@ -146,6 +146,19 @@ def test_a_lazily_conjugated_tensor(device, n):
     np.testing.assert_allclose(host(linalg.det(b)), np.linalg.det(host(b)))
 
 
+@pytest.mark.parametrize("own", [(), (2, 1)])
+@pytest.mark.parametrize("n", [5, 40])
+def test_a_matrix_that_broadcasts_is_factored_once(device, own, n):
+    a = random_array((*own, n, n), "float64") + n * np.eye(n)
+    b = random_array((2, 3, n, 2), "float64")
+    x, statuses = linalg.solve(on(device, a), on(device, b), mixed_precision=True, check=False)
+    fit, others = linalg.lstsq(on(device, a), on(device, b), -1, check=False)
+    assert statuses.shape == others.shape == own
+    assert host(fit.rank).tolist() == [[n] * 3] * 2
+    for solution in (x, fit.x):
+        assert_solves(a, solution, b)
+
+
 def test_lists_of_unequal_sizes(device):
     matrices = [matrix("random", n, n, "float64", "definite") for n in (2, 5, 40)]
     given = [on(device, a) for a in matrices]
@@ -224,7 +237,9 @@ def test_a_factorization_serves_other_batches_and_complex_sides(device):
         (lambda: linalg.eigh(np.eye(3), np.eye(3)), TypeError, "give a second matrix as b="),
         (lambda: linalg.eigh(np.eye(3), b=np.eye(4)), ValueError, "expected matrices of one order"),
         (lambda: linalg.randomized_svd(np.eye(3), 4), ValueError, "rank is 4 and a has shape"),
-        (lambda: linalg.lstsq(np.eye(3), np.ones(3), -1), ValueError, "the cutoff is -1"),
+        (lambda: linalg.lstsq(np.eye(3), np.ones(3), np.nan), ValueError, "the cutoff is NaN"),
+        (lambda: linalg.Factorization(np.eye(3), dtype="f"), TypeError, "dtype is float32, but a is float64"),
+        (lambda: linalg.qr(np.eye(3), chek=False), TypeError, r"qr\(\) got an unexpected keyword argument 'chek'"),
     ],
 )
 def test_mistakes_are_named(call, error, words):

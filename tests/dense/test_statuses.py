@@ -133,7 +133,7 @@ def test_what_is_not_finite_is_named_and_spares_the_others(device, task, poison,
     clean = np.stack([matrix("random", n, n, "float64", "definite", seed) for seed in range(5)])
     a = clean.copy()
     a[3, 2, 1] = a[3, 1, 2] = poison
-    with pytest.raises(LinAlgError, match="member 3 of a " + ("" if task == "cholesky" else "holds NaN or infinity")):
+    with pytest.raises(LinAlgError, match="member 3 of a holds NaN or infinity"):
         call(on(device, a))
     results, statuses = call(on(device, a), check=False)
     assert np.flatnonzero(host(statuses)).tolist() == [3]
@@ -175,6 +175,61 @@ def test_large_singular_matrices_have_factors_too(device, batch):
     assert_orthonormal(u)
     assert_equals((u * s[..., None, :]) @ vh, a)
     assert not host(linalg.det(on(device, a))).any()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("n", [8, 32, 40])
+def test_matrices_of_equal_blocks(device, n, dtype):
+    """Their roundings all fall one way, so pivots shrink to nothing and sums never cancel."""
+    corners = np.random.default_rng(0).integers(1, 50, (300 if n <= 32 else 6, 2, 2)) * (
+        1 + 0.3j if dtype[0] == "c" else 1
+    )
+    corners[::2] = corners[::2, :1, :1]
+    a = np.kron(corners, np.ones((n // 2, n // 2))).astype(dtype)
+    assert_equals(np.linalg.matmul(*map(host, linalg.lu(on(device, a), True))), a)
+    assert np.all(abs(host(linalg.det(on(device, a)))) < 1e-9)
+    u, s, vh = map(host, linalg.svd(on(device, a), provider="small" if n <= 32 else None))
+    assert_equals((u * s[..., None, :]) @ vh, a)
+    a = a + adjoint(a)
+    lower, d, _ = map(host, linalg.ldl(on(device, a), provider="small"))
+    assert_equals(lower @ d @ adjoint(lower), a)
+    values, vectors = map(host, linalg.eigh(on(device, a)))
+    assert_equals((vectors * values[..., None, :]) @ adjoint(vectors), a)
+
+
+@pytest.mark.parametrize("n", [3, 4])
+@pytest.mark.parametrize("method", ["lu", "qr", "cholesky", "ldl"])
+def test_no_singular_matrix_of_small_integers_passes(device, n, method):
+    root = np.random.default_rng(0).integers(-5, 6, (2, 20000, n, n - 1)).astype("float64")
+    general = method in ("lu", "qr")
+    a = on(device, root[0] @ root[int(general)].mT)
+    statuses = linalg.inv(a, assume_a=None if general else "sym", method=method, check=False)[1]
+    assert np.all(host(statuses) != Status.SUCCEEDED)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_subnormal_pivots(device, dtype):
+    tiny = np.finfo(dtype).tiny / 64
+    a = on(device, np.diag([tiny, 2 * tiny, 4 * tiny]).astype(dtype))
+    np.testing.assert_allclose(host(linalg.solve(a, a)), np.eye(3))
+    np.testing.assert_allclose(host(linalg.slogdet(a).logabsdet), 3 * np.log(2 * tiny), rtol=1e-6)
+
+
+def test_an_overflow_on_the_way_is_an_error(device, provider):
+    a = on(device, np.float32([[2e38, 2e38], [2e38, -2e38]]))
+    for call in (
+        linalg.inv,
+        linalg.det,
+        lambda a, **keywords: linalg.svd(abs(a), **keywords),
+        lambda a, **keywords: linalg.eigh(abs(a), **keywords),
+    ):
+        with pytest.raises(LinAlgError, match="or overflows"):
+            call(a, provider=provider)
+
+
+def test_eig_keeps_what_balancing_needs(device):
+    values = host(linalg.eigvals(on(device, np.array([[1, 1e200], [1e-200, 1]]))))
+    np.testing.assert_allclose(np.sort(values), [0, 2], atol=1e-14)
 
 
 def test_a_warning_leaves_the_result(device):

@@ -3,7 +3,7 @@
 // Linear systems. Leading axes are batches, which broadcast, and a `b` with one axis is a vector.
 //
 // A matrix that fails throws NumericalError, and one that is singular to working precision warns, so a call waits for
-// the stream. Given `statuses`, it does neither, and puts there an int32 for each member of the batch: see Status.
+// the stream. Given `statuses`, it does neither, and puts there an int32 for each matrix in `a`: see Status.
 
 #include <gnomon/linalg/factor.hpp>
 #include <optional>
@@ -54,7 +54,8 @@ struct ConditionOptions {
 };
 
 struct LeastSquaresOptions {
-  /// Singular values up to this share of the largest count as zero. By default epsilon times the longer side.
+  /// Singular values up to this share of the largest count as zero. By default epsilon times the longer side, and
+  /// if it is negative, epsilon.
   std::optional<double> cutoff{};
 };
 

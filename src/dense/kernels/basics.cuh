@@ -75,10 +75,10 @@ struct Reports {
   }
 };
 
-/// False for NaN too.
+/// False for NaN too. It leaves a margin, as the estimate is low, and the rounding of the factors makes it lower.
 template <class Real>
 GNOMON_INLINE auto is_well_conditioned(const Real& condition) {
-  return condition < Real(1 / epsilon<Real>);
+  return condition < Real(1 / (4 * epsilon<Real>));
 }
 
 #if defined(__CUDA_ARCH__)

@@ -17,13 +17,13 @@ GNOMON_INLINE T mirror_of(const Member& member, const T& element) {
 template <class T>
 GNOMON_INLINE void solve_block(const Member& member, const T& top, const T& below, const T& bottom, T& first,
                                T& second) {
-  const T by_below = reciprocal(below);
-  const T by_above = mirror_of(member, by_below);
-  const T scale = reciprocal(top * by_above * (bottom * by_below) - number<T>(1));
-  const T one = first * by_above;
-  const T other = second * by_below;
-  first = (bottom * by_below * one - other) * scale;
-  second = (top * by_above * other - one) * scale;
+  const auto by_below = Divisor<T>::of(below);
+  const auto by_above = Divisor<T>::of(mirror_of(member, below));
+  const T scale = reciprocal(by_above(top) * by_below(bottom) - number<T>(1));
+  const T one = by_above(first);
+  const T other = by_below(second);
+  first = (by_below(bottom) * one - other) * scale;
+  second = (by_above(top) * other - one) * scale;
 }
 
 /// (a, order, below): the method of Bunch and Kaufman, on a matrix that is given whole and kept so.
@@ -75,7 +75,7 @@ struct FactorLdl {
         T first = a(k, i);
         T second = a(last, i);
         if (last > k) solve_block(member, a(k, k), a(last, k), a(last, last), first, second);
-        if (last == k) first = second = size(a(k, k)) == 0 ? T{} : first * reciprocal(a(k, k));
+        if (last == k) first = second = size(a(k, k)) == 0 ? T{} : Divisor<T>::of(a(k, k)).exactly(first, a(k, k));
         a(i, k) = mirror_of(member, first);
         a(i, last) = mirror_of(member, second);
       });
@@ -145,7 +145,7 @@ struct SolveBlocks {
       if (size(below(i)) != 0) {
         solve_block(member, diagonal(i), below(i), diagonal(i + 1), x(i, j), x(i + 1, j));
       } else if (i == 0 || size(below(i - 1)) == 0) {
-        x(i, j) = x(i, j) * reciprocal(diagonal(i));
+        x(i, j) = Divisor<T>::of(diagonal(i))(x(i, j));
       }
     });
   }

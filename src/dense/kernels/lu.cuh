@@ -33,7 +33,7 @@ struct RedoDoubtfulLu {
       Member::wait();
       const int rest = n - k - 1;
       member.for_each(rest, 1, [&](int i, int /*column*/) {
-        factors(k + 1 + i, k) = factors(k + 1 + i, k) * reciprocal(factors(k, k));
+        factors(k + 1 + i, k) = Divisor<T>::of(factors(k, k)).exactly(factors(k + 1 + i, k), factors(k, k));
       });
       Member::wait();
       member.for_each(rest, rest, [&](int i, int j) {

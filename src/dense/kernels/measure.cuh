@@ -76,18 +76,20 @@ struct ColumnSquares {
   }
 };
 
-/// (diagonal, below): notes the first zero that is no part of a block of order 2.
-struct FindZeroPivot {
-  static constexpr const char* name = "FindZeroPivot";
+/// (diagonal, below): notes an overflow, or with a `mode` of 1 an earlier zero that is no part of a block of order 2.
+struct JudgePivots {
+  static constexpr const char* name = "JudgePivots";
   static constexpr bool spreads = false;
   template <class T>
   static GNOMON_INLINE void run(const Member& member) {
     const auto diagonal = member.operand<const T>(0);
     const auto below = member.operand<const T>(1);
     const int first = Member::first_where(diagonal.rows, [&](int i) {
-      return size(diagonal(i)) == 0 && !(below && (size(below(i)) != 0 || (i > 0 && size(below(i - 1)) != 0)));
+      if (!is_finite(rough_modulus(diagonal(i)))) return true;
+      return member.mode() == 1 && size(diagonal(i)) == 0 &&
+             !(below && (size(below(i)) != 0 || (i > 0 && size(below(i - 1)) != 0)));
     });
-    if (first < diagonal.rows) member.note(first + 1);
+    if (first < diagonal.rows) member.note(size(diagonal(first)) == 0 ? first + 1 : device::not_finite);
   }
 };
 
@@ -99,7 +101,7 @@ struct JudgeCholesky {
   static GNOMON_INLINE void run(const Member& member) {
     const auto diagonal = member.operand<const T>(0);
     const int info = member.operand<const int>(1)();
-    const int trusted = info > 0 ? info - 1 : diagonal.rows;
+    const int trusted = info > 0 ? info : diagonal.rows;
     const bool is_whole =
         Member::first_where(trusted, [&](int i) { return !is_finite(real_part(diagonal(i))); }) == trusted;
     member.note(is_whole ? info : device::not_finite);
@@ -158,7 +160,7 @@ struct LogDeterminant {
       if (size(extra(i)) == 0) return product;
       const T above = of == hermitian_ldl ? conjugate(extra(i)) : extra(i);
       return Product::of(extra(i)) * Product::of(above) *
-             Product::of(diagonal(i) * reciprocal(above) * (diagonal(i + 1) * reciprocal(extra(i))) - number<T>(1));
+             Product::of(Divisor<T>::of(above)(diagonal(i)) * Divisor<T>::of(extra(i))(diagonal(i + 1)) - number<T>(1));
     };
     const Product total = Member::fold(0, diagonal.rows, Product::of(number<T>(1)), term,
                                        [](const Product& a, const Product& b) { return a * b; });

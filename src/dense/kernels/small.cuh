@@ -111,7 +111,10 @@ GNOMON_INLINE void factor_and_store(Io& io, Found& found) {
   if (needs_norm && What != Kind::qr) mean = device::largest_row_mean(packed);
   Index status = found.factor();
   if (What == Kind::qr) mean = device::largest_row_mean(packed, true);
-  status = choose(is_finite(mean), job.allows_zero_pivot ? Index(0) : status, Index(device::not_finite));
+  // An element that grows past the largest number reaches the diagonal.
+  const RealOf<T> growth = What == Kind::lu ? device::largest_row_mean(device::diagonal(packed)) : mean;
+  status = choose(is_finite(mean) && is_finite(growth), job.allows_zero_pivot ? Index(0) : status,
+                  Index(device::not_finite));
   if (job.estimates) {
     const auto condition = device::estimate_condition(
         packed, mean, [&](auto& probe) { found.template substitute<Form::plain>(probe); },
@@ -149,6 +152,13 @@ GNOMON_INLINE void by_chunks(Io& io, const Transform& transform) {
   }
 }
 
+/// The values may overflow where the elements do not.
+template <class Io, class Values>
+GNOMON_INLINE void report_spectrum(Io& io, const IndexOf<typename Io::T>& status, Values& found) {
+  io.report(noted(status, !is_finite(device::largest_row_mean(found)), device::not_finite));
+  io.template store<values>(found);
+}
+
 template <Kind What, class Io>
 GNOMON_INLINE void run_job(Io& io) {
   using T = typename Io::T;
@@ -159,8 +169,8 @@ GNOMON_INLINE void run_job(Io& io) {
     Matrix vectors(io.team(), job.rows, job.columns);
     auto eigenvalues = matrix.template new_column<RealOf<T>>();
     io.template load<a>(matrix);
-    io.report(eigensolve(matrix, eigenvalues, job.has(q) ? &vectors : nullptr));
-    io.template store<values>(eigenvalues);
+    report_spectrum(io, eigensolve(matrix, eigenvalues, job.has(q) ? &vectors : nullptr), eigenvalues);
+
     io.template store<q>(vectors);
   } else if constexpr (What == Kind::svd) {
     Matrix matrix(io.team(), job.rows, job.columns);
@@ -168,8 +178,9 @@ GNOMON_INLINE void run_job(Io& io) {
     auto singular_values = vectors.template new_column<RealOf<T>>();
     auto scalars = matrix.new_column();
     io.template load<a>(matrix);
-    io.report(jacobi_svd(matrix, singular_values, &scalars, job.has(v) ? &vectors : nullptr));
-    io.template store<values>(singular_values);
+    report_spectrum(io, jacobi_svd(matrix, singular_values, &scalars, job.has(v) ? &vectors : nullptr),
+                    singular_values);
+
     io.template store<v>(vectors);
     if (job.has(q)) by_chunks<q>(io, [&](auto& right) { device::qr_multiply(matrix, scalars, right); });
   } else {

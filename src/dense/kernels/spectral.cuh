@@ -6,10 +6,13 @@
 
 namespace gnomon::kernels::dense {
 
-/// What to divide a matrix by, so that the squares of its elements are safe.
+/// What to divide a matrix by to bring it into a safe range, which ends at the member's `number`, a power of two.
+/// A large one comes down no further than that, since its small elements might vanish.
 template <class Real>
-GNOMON_INLINE Real safe_scale(Real mean) {
-  return mean == 0 || (mean > Real(0x1p-20) && mean < Real(0x1p20)) ? 1 : power_near(mean);
+GNOMON_INLINE Real safe_scale(const Member& member, Real mean) {
+  const auto most = static_cast<Real>(member.number());
+  if (mean == 0 || (mean > Real(0x1p-20) && mean < most)) return 1;
+  return mean < most ? power_near(mean) : power_near(mean) / most;
 }
 
 /// (a, norm): divides by safe_scale. A matrix that is not finite becomes zeros, as a library might never return from
@@ -21,7 +24,7 @@ struct ScaleDown {
   static GNOMON_INLINE void run(const Member& member) {
     const auto a = member.operand<T>(0);
     const RealOf<T> mean = member.operand<const RealOf<T>>(1)();
-    const RealOf<T> factor = 1 / safe_scale(mean);
+    const RealOf<T> factor = 1 / safe_scale(member, mean);
     if (factor != 1) member.for_each(a, [&](int i, int j) { a(i, j) = is_finite(mean) ? a(i, j) * factor : T{}; });
   }
 };
@@ -30,13 +33,16 @@ struct ScaleDown {
 /// real.
 struct ScaleUp {
   static constexpr const char* name = "ScaleUp";
-  static constexpr bool spreads = true;
+  static constexpr bool spreads = false;
   template <class T>
   static GNOMON_INLINE void run(const Member& member) {
     const auto values = member.operand<RealOf<T>>(0);
-    const RealOf<T> factor = safe_scale(member.operand<const RealOf<T>>(1)());
+    const RealOf<T> factor = safe_scale(member, member.operand<const RealOf<T>>(1)());
     const auto info = member.operand<const int>(2);
-    member.for_each(values, [&](int i, int j) { values(i, j) *= factor; });
+    const int overflows = Member::sum(0, values.rows * values.columns, [&](int at) {
+      return is_finite(values(at % values.rows, at / values.rows) *= factor) ? 0 : 1;
+    });
+    if (overflows > 0) member.note(device::not_finite);
     if (info && info() != 0) member.note(device::not_converged);
   }
 };

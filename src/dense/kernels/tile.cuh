@@ -8,6 +8,8 @@ namespace gnomon::kernels::dense {
 
 inline constexpr unsigned piece_bytes = 16;
 
+GNOMON_HOST_DEVICE constexpr long long magnitude(long long stride) { return stride < 0 ? -stride : stride; }
+
 struct Tile {
   unsigned members;
   unsigned height;
@@ -27,7 +29,7 @@ struct Tile {
 
   /// For `columns` at a time of an array.
   GNOMON_HOST_DEVICE constexpr Tile(const Layout& layout, int columns, int team_size, unsigned element_bytes)
-      : Tile(layout.rows, smaller(columns, layout.columns), layout.column * layout.column <= layout.row * layout.row,
+      : Tile(layout.rows, smaller(columns, layout.columns), magnitude(layout.column) <= magnitude(layout.row),
              team_size, element_bytes) {}
 
   [[nodiscard]] GNOMON_HOST_DEVICE constexpr unsigned size() const { return members * height * width; }

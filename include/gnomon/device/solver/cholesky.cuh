@@ -14,7 +14,7 @@ GNOMON_INLINE detail::IndexOf<T> cholesky(Matrix<T, Order, Order, Team>& a) {
   GNOMON_UNROLL_ON_GPU
   for (int k = 0; k < a.rows(); ++k) {
     const Real pivot = share_column(a, [&](int slot) { return real_part(a(slot, k)); })[k];
-    status = noted(noted(status, pivot < Real(least_normal<T>), k + 1), !is_finite(pivot), not_finite);
+    status = noted(noted(status, !is_finite(pivot), not_finite), pivot < Real(least_normal<T>), k + 1);
     const Real inverse = inverse_root(pivot);
     const T root = number<T>(square_root(pivot, inverse));
     GNOMON_UNROLL_ON_GPU

@@ -9,7 +9,8 @@ namespace detail {
 
 /// Element i of the vector that an estimate starts from. A null vector of small integers is not orthogonal to it.
 GNOMON_INLINE float first_probe(int i) {
-  const float size = 1 - static_cast<float>((static_cast<unsigned>(i) * 0x9e3779b9U) >> 8) * 0x1p-25F;
+  const unsigned word = (static_cast<unsigned>(i) + 1) * 0x9e3779b9U;
+  const float size = 1 - static_cast<float>((word ^ word >> 15) * 0x85ebca6bU >> 8) * 0x1p-25F;
   return i % 2 == 0 ? size : -size;
 }
 

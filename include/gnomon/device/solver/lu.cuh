@@ -24,10 +24,11 @@ GNOMON_INLINE void eliminate(Matrix<T, Order, Order, Team>& a, int k, int first_
   const T pivot = pivot_row(k);
   const auto is_zero = size(pivot) == RealOf<T>(0);
   status = noted(status, is_zero, k + 1);
-  const T inverse = choose(is_zero, T{}, reciprocal(pivot));
+  auto divisor = Divisor<T>::of(pivot);
+  divisor.inverse = choose(is_zero, T{}, divisor.inverse);
   GNOMON_UNROLL_ON_GPU
   for (int slot = first_slot; slot < a.slots(); ++slot)
-    a(slot, k) = choose(is_below(slot), a(slot, k) * inverse, a(slot, k));
+    a(slot, k) = choose(is_below(slot), divisor.exactly(a(slot, k), pivot), a(slot, k));
   if constexpr (Team::sizes_at_run_time) {
     // The matrix is in memory, by rows.
     for (int i = first_slot; i < a.rows(); ++i) {

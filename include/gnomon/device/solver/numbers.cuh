@@ -213,6 +213,26 @@ GNOMON_INLINE T minus_product(const T& a, const T& b, const T& c) {
   }
 }
 
+/// Divides by multiplying, also by a number so small that its reciprocal would overflow.
+template <class T>
+struct Divisor {
+  RealOf<T> boost;
+  T inverse;
+
+  static GNOMON_INLINE Divisor of(const T& divisor) {
+    using Real = RealOf<T>;
+    const Real lift = choose(size(divisor) < Real(64 * least_normal<T>), Real(128 / epsilon<T>), Real(1));
+    return {lift, reciprocal(divisor * lift)};
+  }
+  GNOMON_INLINE T operator()(const T& x) const { return x * boost * inverse; }
+
+  /// Corrects the quotient, so that equal rows cancel exactly.
+  [[nodiscard]] GNOMON_INLINE T exactly(const T& x, const T& divisor) const {
+    const T guess = (*this)(x);
+    return plus_product(guess, minus_product(x, guess, divisor) * boost, inverse);
+  }
+};
+
 template <class Mask, class T>
 GNOMON_INLINE void swap_if(const Mask& condition, T& a, T& b) {
   const T first = a;

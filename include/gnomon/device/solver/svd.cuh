@@ -8,10 +8,11 @@
 namespace gnomon::device {
 namespace detail {
 
-/// Makes columns i and i + 1 orthogonal and exchanges them, in `v` too. Returns whether they were not so already.
+/// Makes columns i and i + 1 orthogonal and exchanges them, in `v` too. Returns whether the square of their
+/// cosine was more than `allowed`.
 template <class T, int Rows, int Columns, class Team>
-GNOMON_INLINE auto rotate_pair(Matrix<T, Rows, Columns, Team>& a, int i, Vector<RealOf<T>, Columns>& squares,
-                               Matrix<T, Columns, Columns, Team>* v) {
+GNOMON_INLINE auto rotate_pair(Matrix<T, Rows, Columns, Team>& a, int i, const RealOf<T>& allowed,
+                               Vector<RealOf<T>, Columns>& squares, Matrix<T, Columns, Columns, Team>* v) {
   using Real = RealOf<T>;
   T overlap{};
   for_slots(a, [&](int slot) { overlap = plus_product(overlap, conjugate(a(slot, i)), a(slot, i + 1)); });
@@ -21,8 +22,7 @@ GNOMON_INLINE auto rotate_pair(Matrix<T, Rows, Columns, Team>& a, int i, Vector<
   const Real joint = squared(overlap);
   // The largest element is about 1, so a shorter column than this is all rounding.
   const Real noise(epsilon<T> * epsilon<T> / 16);
-  const auto turns =
-      joint > Real(64) * noise * first * second + Real(least_normal<T>) && first > noise && second > noise;
+  const auto turns = joint > allowed * first * second + Real(least_normal<T>) && first > noise && second > noise;
 
   const Real gap = Real(0.5F) * (second - first);
   const Real square = gap * gap + joint;
@@ -70,9 +70,14 @@ GNOMON_INLINE IndexOf<T> jacobi_svd(Matrix<T, Rows, Columns, Team>& a, Vector<Re
       for_slots(a, [&](int slot) { total = total + squared(a(slot, j)); });
       squares(j) = sum_over(a.team(), total);
     }
+    // Where many elements are equal, the roundings of a sum all fall one way, and no rotation gets under them.
+    const Real allowed(
+        epsilon<T> * epsilon<T> *
+        static_cast<PartOf<T>>(smaller(4 << smaller(larger(sweep - 10, 0), 20), 4 * a.rows() * a.rows())));
     unfinished = Index(0);
-    sweep_neighbours(
-        count, [&](int i) { unfinished = choose(rotate_pair(a, i, squares, v), Index(not_converged), unfinished); });
+    sweep_neighbours(count, [&](int i) {
+      unfinished = choose(rotate_pair(a, i, allowed, squares, v), Index(not_converged), unfinished);
+    });
     if (!a.team().any(unfinished != Index(0))) break;
   }
 

@@ -31,11 +31,13 @@ GNOMON_INLINE void solve_triangular(const Matrix<T, Rows, Columns, Team>& a, Mat
   constexpr bool lower = Which == Triangle::lower;
   constexpr bool divides = Kind == Diagonal::stored;
   const int order = smaller(a.rows(), a.columns());
-  auto inverses = diagonal(a);
-  if constexpr (divides)
+  auto divisors = a.template new_column<Divisor<T>>();
+  if constexpr (divides) {
+    const auto pivots = diagonal(a);
     for_rows(a, 0, order,
-             [&](int slot) { inverses(slot) = conjugate < How == Form::adjoint > (reciprocal(inverses(slot))); });
-  const auto divided = [&](int slot, const T& value) { return divides ? value * inverses(slot) : value; };
+             [&](int slot) { divisors(slot) = Divisor<T>::of(conjugate < How == Form::adjoint > (pivots(slot))); });
+  }
+  const auto divided = [&](int slot, const T& value) { return divides ? divisors(slot)(value) : value; };
 
   GNOMON_UNROLL_ON_GPU
   for (int step = 0; step < order; ++step) {

@@ -34,8 +34,8 @@ GNOMON_INLINE detail::IndexOf<T> solve_tridiagonal(const Vector<T, Order, Team>&
       const T left = choose(i > 0, row.below, T{});
       const T pivot = minus_product(row.middle, left, last.above);
       status = noted(status, size(pivot) == RealOf<T>(0), i + 1);
-      const T inverse = reciprocal(pivot);
-      last = {choose(i + 1 < b.rows(), row.above * inverse, T{}), minus_product(row.right, left, last.right) * inverse};
+      const auto divided = Divisor<T>::of(pivot);
+      last = {choose(i + 1 < b.rows(), divided(row.above), T{}), divided(minus_product(row.right, left, last.right))};
       set_row(ratios, i, last.above);
       set_row(solution, i, last.right);
     }

@@ -112,8 +112,11 @@ def run(
     provider: str | None = None,
     execution: Execution = None,
     stream: Any = None,
+    **unknown: Any,
 ) -> Any:
     """`task` is a class of the extension and its fields. `result` makes what is returned of the task's arrays."""
+    if unknown:
+        raise TypeError(f"{operation}() got an unexpected keyword argument {next(iter(unknown))!r}")
     request, where = request_for(operation, reading, provider, *task), placement(execution)
     if type(a) not in (list, tuple) and type(b) not in (list, tuple):
         arrays = _core.dense(request, a, b, where, stream, out, bool(check))

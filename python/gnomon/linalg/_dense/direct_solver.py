@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from ... import _core
 from ..._arguments import Array, as_dataclass, is_list, naming_item
-from ..._execution import WITH_OPERANDS, Execution, check_blocking, on_gpu_by_default, placement
+from ..._execution import Execution, check_blocking, on_gpu_by_default, placement
 from ..._overlap import first_clash
 from ..._stateful import Stateful, root_logs
 from .call import WHOLE, items_of, request_for
@@ -23,7 +23,7 @@ class DirectSolverOptions:
     """Options of a dense solver.
 
     Attributes:
-        inplace_a: Factorising overwrites `a` with U and, below the diagonal, L.
+        inplace_a: Factorising overwrites `a` with U and, below the diagonal, L, so refill it before the next.
         inplace_b: Solving overwrites `b` with the solution.
         handle: Accepted and not used.
         logger, blocking, allocator: As in `gnomon.fft.FFTOptions`.
@@ -92,7 +92,10 @@ class DirectSolver(Stateful):
 
     def _plan_for(self, index: int) -> _core.DensePlan:
         a, b = (self._specs[self._name(operand, index)] for operand in "ab")
-        return _core.plan_factorization(_REQUEST, a, b.dtype, bool(self.options.inplace_a), self._placement)
+        plan = _core.plan_factorization(_REQUEST, a, None, b, bool(self.options.inplace_a), self._placement)
+        if self.options.inplace_b and b.dtype != plan.dtype:
+            raise TypeError(f"direct_solver: inplace_b needs a b of the solution's dtype, {plan.dtype}, not {b.dtype}")
+        return plan
 
     def plan(self, stream: Any = None) -> None:
         """Checks the shapes, and chooses the steps."""
@@ -120,7 +123,8 @@ class DirectSolver(Stateful):
             with naming_item(index, in_list=self._in_lists):
                 work = functools.partial(_core.factorize, plan, a, self._placement, stream, True)
                 factors.append((plan, self._timed("factorization", work, blocks=True)[0]))
-        self._token = _core.token_like(next(iter(self._named({"b": self._given["b"]}).values())), stream)
+        b = self._given["b"]
+        self._token = _core.new_array(b[0] if is_list(b) else b, (0,), "float32", stream)
         self._factors = factors
 
     def solve(self, *, stream: Any = None) -> Any:
@@ -131,7 +135,7 @@ class DirectSolver(Stateful):
         outs = rights if self.options.inplace_b else [None] * self._count
         fills_batch = self._in_lists and not self._b_is_list and len(whole.shape) > 2
         if fills_batch and not self.options.inplace_b:
-            whole = _core.permute(whole, tuple(range(len(whole.shape))), WITH_OPERANDS, stream, None)
+            whole = _core.new_array(whole, tuple(whole.shape), self._plans[0].dtype, stream)
             outs = items_of(self._operation, "x", whole, self._count)
         solutions = []
         for (plan, storage), b, out in zip(self._factors, rights, outs, strict=True):

@@ -39,10 +39,11 @@ class Factorization:
         request = request_for("Factorization", reading, provider, _core.SolveTask, way, 0, bool(check_condition), False)
         self._placement = placement(execution)
         spec = _core.inspect("Factorization", "a", a)[1]
-        self._plan = _core.plan_factorization(request, spec, _dtype_name(dtype), False, self._placement)
+        self._plan = _core.plan_factorization(request, spec, _dtype_name(dtype), None, False, self._placement)
         self._storage, *statuses = _core.factorize(self._plan, a, self._placement, stream, bool(check))
         self.statuses: Array = statuses[0] if statuses else None
-        self._token = _core.token_like(a, stream)
+        # It says which package and device results are for, and keeps none of their memory.
+        self._token = _core.new_array(a, (0,), "float32", stream)
 
     def _use(self, operation: str, task: tuple[Any, ...], b: Array, out: Array, stream: Any) -> list[Array]:
         request = request_for(operation, WHOLE, None, *task)

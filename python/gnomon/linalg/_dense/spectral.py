@@ -30,9 +30,10 @@ class SVDResult(NamedTuple):
 
 
 def _within(operation: str, interval: tuple[float, float], result: Callable[..., Any]) -> Callable[..., Any]:
-    low, high = map(float, interval)
-    if not low <= high:
+    low, *rest = map(float, interval)
+    if len(rest) != 1 or not low <= rest[0]:
         raise ValueError(f"{operation}: subset_by_value is {interval}; expected (low, high)")
+    high = rest[0]
 
     def chosen(values: Array, *vectors: Array) -> Any:
         if len(values.shape) != 1:

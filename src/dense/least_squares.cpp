@@ -1,0 +1,31 @@
+#include "dense/least_squares.hpp"
+
+#include "dense/kernels/members.cuh"
+#include "dense/member_step.hpp"
+#include "dense/spectral.hpp"
+
+namespace gnomon::linalg::dense {
+
+void add_least_squares(Work& work, const Input& a, const LeastSquaresOptions& options, const Region& b,
+                       const LeastSquaresRegions& results) {
+  const Region& x = results.x;
+  const auto for_each_b = [&](const Region& own) { return work.repeated(own, x, own.spec.dtype); };
+  const double epsilon = real_dtype(x.spec.dtype) == Dtype::float32 ? 0x1p-23 : 0x1p-52;
+  const double cutoff = options.cutoff.value_or(epsilon * static_cast<double>(std::max(rows(b), rows(x))));
+  const Region matrix = work.whole(a);
+  const SvdRegions parts = add_thin_svd(work, {matrix});
+  const Region values = for_each_b(parts.s);
+  const Region projected = work.temporary(x.spec.dtype, members(x), rows(values), columns(x));
+  work.multiply(adjoint(for_each_b(parts.u.value())), b, projected);
+  add<kernels::dense::DivideOrDrop>(work, {.description = "divide by the singular values",
+                                           .operands = {projected, values, results.rank},
+                                           .number = cutoff < 0 ? epsilon : cutoff});
+  work.multiply(adjoint(for_each_b(parts.vh.value())), projected, x);
+  work.copy(values, results.singular_values);
+
+  const Region residual = work.temporary_like(b);
+  work.multiply(for_each_b(matrix), x, residual, -1, b);
+  add<kernels::dense::ColumnSquares>(work, {"sum the squares", {residual, results.residuals}});
+}
+
+}  // namespace gnomon::linalg::dense
