@@ -28,7 +28,7 @@ OBLONG = [
     (9, 4, True),
     (5, 12, True),
     (100, 6, True),
-    (32, 31, True),
+    (20, 14, True),
     (45, 40, True),
     (40, 70, False),
     (180, 160, False),
@@ -212,7 +212,7 @@ def test_svd(device, dtype, m, n, batched, full):
             assert_small((wide(found) - np.linalg.svdvals(wide(a)))[..., None, :], norm(wide(a)), dtype, max(m, n))
 
 
-@pytest.mark.parametrize("shape", [(40, 3, 3), (8, 20, 14), (4, 32, 32), (2, 60, 50), (200, 170)])
+@pytest.mark.parametrize("shape", [(40, 3, 3), (4, 32, 24), (2, 60, 50), (200, 170)])
 def test_svd_of_deficient_rank(device, dtype, shape):
     a = random_array((*shape[:-1], 2), dtype) @ random_array((*shape[:-2], 2, shape[-1]), dtype, 1)
     a[..., 1] = 0

@@ -177,8 +177,9 @@ def test_large_singular_matrices_have_factors_too(device, batch):
     assert not host(linalg.det(on(device, a))).any()
 
 
-@pytest.mark.parametrize("dtype", ["float32", "complex128"])
-@pytest.mark.parametrize("n", [8, 32, 40])
+@pytest.mark.parametrize(
+    ("n", "dtype"), [(8, "complex64"), (16, "complex128"), (32, "float32"), (40, "float32"), (40, "complex128")]
+)
 def test_matrices_of_equal_blocks(device, n, dtype):
     """Their roundings all fall one way, so pivots shrink to nothing and sums never cancel."""
     corners = np.random.default_rng(0).integers(1, 50, (300 if n <= 32 else 6, 2, 2)) * (

@@ -46,11 +46,22 @@ __device__ __forceinline__ Element* tile_memory() {
   return reinterpret_cast<Element*>(memory + threadIdx.x / 32 * Config::tile_pieces);
 }
 
-/// Rows change places through the tile in a few wide accesses, where shuffles would take several for each element.
+/// Rows move through the tile in a few wide accesses, where shuffles would take several for each element.
 template <class Config>
 struct TiledTeam : device::WarpTeam<Config::team_size> {
   static constexpr bool permutes_rows = true;
+  static constexpr bool publishes_pivots = Config::team_size == 32 && sizeof(typename Config::T) > 4;
   using device::WarpTeam<Config::team_size>::WarpTeam;
+
+  template <class T, class Write>
+  static __device__ __forceinline__ const T* publish(const Write& write) {
+    constexpr Tile tile(1, Config::job().columns, true, Config::team_size, sizeof(T));
+    T* row = tile_memory<Config, T>() + tile.place(lane() / Config::team_size, 0, 0);
+    __syncwarp();
+    write(row);
+    __syncwarp();
+    return row;
+  }
 
   template <class T, int Rows, int Columns>
   static __device__ __forceinline__ void permute_rows(device::Matrix<T, Rows, Columns, TiledTeam>& a,

@@ -49,7 +49,7 @@ GNOMON_INLINE void eliminate(Matrix<T, Order, Order, Team>& a, int k, int first_
 template <class T, int Order, class Team>
 GNOMON_INLINE void eliminate_below(Matrix<T, Order, Order, Team>& a, int k, IndexOf<T>& status) {
   const auto pivot_row =
-      share_row(a.team(), k % Team::size, k, a.columns(), [&](int j) { return a(k / Team::size, j); });
+      share_row<true>(a.team(), k % Team::size, k, a.columns(), [&](int j) { return a(k / Team::size, j); });
   eliminate(
       a, k, (k + 1) / Team::size, pivot_row, [&](int slot) { return Team::size == 1 || a.row(slot) > k; }, status);
 }
@@ -119,7 +119,7 @@ GNOMON_INLINE void lu_by_places(Matrix<T, Order, Order, Team>& a, Pivots<T, Orde
     for (int slot = 0; slot < a.slots(); ++slot)
       places(slot) = choose(a.row(slot) == row, k, choose(places(slot) == k, place, places(slot)));
 
-    const auto pivot_row = share_row(a.team(), row % Team::size, k, Order, [&](int j) {
+    const auto pivot_row = share_row<true>(a.team(), row % Team::size, k, Order, [&](int j) {
       T element = a(0, j);
       GNOMON_UNROLL_ON_GPU
       for (int slot = 1; slot < a.slots(); ++slot) element = choose(row / Team::size == slot, a(slot, j), element);

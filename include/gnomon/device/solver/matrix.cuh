@@ -156,10 +156,10 @@ GNOMON_INLINE auto share_column(const Column& column) {
 }
 
 /// The same for a row of which the thread of rank `owner` has `value(j)`, from `first` to before `end`.
-template <class Team, class Value>
+template <bool IsPivot = false, class Team, class Value>
 GNOMON_INLINE auto share_row(const Team& team, int owner, [[maybe_unused]] int first, [[maybe_unused]] int end,
                              const Value& value) {
-  if constexpr (Team::uses_memory) {
+  if constexpr (Team::uses_memory || (IsPivot && Team::publishes_pivots)) {
     using T = decltype(value(0));
     const T* memory = team.template publish<T>([&](T* row) {
       if (team.rank() != owner) return;

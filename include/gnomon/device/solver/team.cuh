@@ -13,6 +13,8 @@ struct TeamTraits {
   static constexpr bool sizes_at_run_time = false;
   /// It has a quicker way of its own: permute_rows(matrix, order).
   static constexpr bool permutes_rows = false;
+  /// It shares a pivot's row by `publish`, as a team that uses memory does everything.
+  static constexpr bool publishes_pivots = false;
 };
 
 inline constexpr unsigned whole_warp = 0xffffffffU;
