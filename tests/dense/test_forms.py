@@ -1,5 +1,7 @@
 """Layouts, batches, dtypes, lists and mistakes."""
 
+import multiprocessing
+
 import hypothesis
 import numpy as np
 import pytest
@@ -186,6 +188,35 @@ def test_a_factorization_serves_other_batches_and_complex_sides(device):
         factors.solve(on(device, b))
     assert_solves(a, linalg.Factorization(on(device, a), dtype="float64").solve(on(device, b)), b)
     assert "getrf" in factors.describe()
+
+
+def solve_on_threads():
+    for n in (8, 40):
+        a = random_array((2000, n, n), "float64") + n * np.eye(n)
+        assert_solves(a, linalg.inv(a), np.eye(n))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_solves_too():
+    solve_on_threads()
+    child = multiprocessing.get_context("fork").Process(target=solve_on_threads, daemon=True)
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("n", [4, 40])
+def test_a_batch_of_more_than_2_to_the_31_elements(device, n):
+    import torch
+
+    count = 2**31 // n**2 + 5
+    a = torch.eye(n, device=device).repeat(count, 1, 1)
+    a[-2] *= 4
+    assert linalg.solve(a, torch.ones(n, device=device))[-3:, -1].tolist() == [1, 0.25, 1]
+    a[-1, 2, 2] = -1
+    with pytest.raises(linalg.LinAlgError, match=f"member {count - 1} of a is not positive definite: pivot 3"):
+        linalg.cholesky(a)
 
 
 @pytest.mark.parametrize(

@@ -178,7 +178,8 @@ def test_large_singular_matrices_have_factors_too(device, batch):
 
 
 @pytest.mark.parametrize(
-    ("n", "dtype"), [(8, "complex64"), (16, "complex128"), (32, "float32"), (40, "float32"), (40, "complex128")]
+    ("n", "dtype"),
+    [(8, "float32"), (8, "complex128"), (16, "complex64"), (32, "float32"), (40, "float32"), (40, "complex128")],
 )
 def test_matrices_of_equal_blocks(device, n, dtype):
     """Their roundings all fall one way, so pivots shrink to nothing and sums never cancel."""
