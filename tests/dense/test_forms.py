@@ -1,6 +1,7 @@
 """Layouts, batches, dtypes, lists and mistakes."""
 
-import multiprocessing
+import subprocess
+import sys
 
 import hypothesis
 import numpy as np
@@ -190,19 +191,24 @@ def test_a_factorization_serves_other_batches_and_complex_sides(device):
     assert "getrf" in factors.describe()
 
 
-def solve_on_threads():
-    for n in (8, 40):
-        a = random_array((2000, n, n), "float64") + n * np.eye(n)
-        assert_solves(a, linalg.inv(a), np.eye(n))
+FORKING = """
+import os
+import numpy as np
+from gnomon import linalg
+
+def is_right():
+    batches = (np.tile(2 * np.eye(n), (2000, 1, 1)) for n in (8, 40))
+    return all(np.array_equal(linalg.inv(a, execution={"name": "cpu", "num_threads": 4}), a / 4) for a in batches)
+
+assert is_right()
+if os.fork() == 0:
+    os._exit(0 if is_right() else 1)
+print(os.wait()[1])
+"""
 
 
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_forked_child_solves_too():
-    solve_on_threads()
-    child = multiprocessing.get_context("fork").Process(target=solve_on_threads, daemon=True)
-    child.start()
-    child.join(120)
-    assert child.exitcode == 0
+def test_a_threaded_call_then_fork_then_the_same_call():
+    assert subprocess.check_output([sys.executable, "-c", FORKING], text=True, timeout=120) == "0\n"
 
 
 @pytest.mark.large
