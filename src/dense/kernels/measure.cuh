@@ -130,8 +130,10 @@ struct Probe {
       const auto largest = Member::peak(0, solved.rows, [&](int i) { return rough_modulus(solved(i)); });
       member.for_each(probe, [&](int i, int /*column*/) { probe(i) = number<T>(i == largest.index ? scale : 0); });
       const Real found = largest.value * greater_of(mean, Real(1)) * static_cast<Real>(solved.rows);
+      // A zero matrix has probes of zeros, which some libraries never divide.
+      const bool is_sound = is_finite(found) && (mean > 0 || solved.rows == 0);
       if (member.leads())
-        estimate = greater_of(is_finite(found) ? found : static_cast<Real>(bits_as<float>(0x7f800000U)), estimate);
+        estimate = greater_of(is_sound ? found : static_cast<Real>(bits_as<float>(0x7f800000U)), estimate);
       if (member.mode() == after_last_solve_of_a_check && !is_well_conditioned(found)) member.note(ill_conditioned);
     }
   }
