@@ -98,8 +98,11 @@ void Cusolver::eig(Work& work, [[maybe_unused]] const Region& a, [[maybe_unused]
     const cudaDataType type = data_type(a.spec.dtype);
     const cusolverEigMode_t mode = mode_for(vectors.has_value());
     const std::int64_t n = rows(a);
+    const Region right = vectors ? *vectors : work.temporary_like(a);
+    // It can fail on what earlier work left in memory that it should only write.
+    for (const Region& written : {values, right, info}) work.builder.zero(written);
     add_calls(work, {"geev",
-                     {a, values, vectors.value_or(a)},
+                     {a, values, right},
                      [=](const Handle& handle, Scratch& scratch) {
                        return ask(handle.solver, handle.params, mode_for(false), mode, n, type, nullptr, n, type,
                                   nullptr, type, nullptr, 1, type, nullptr, n, type, &scratch.device_bytes,
@@ -112,6 +115,7 @@ void Cusolver::eig(Work& work, [[maybe_unused]] const Region& a, [[maybe_unused]
                      },
                      info,
                      false,
+                     true,
                      true});
     return;
   }

@@ -70,13 +70,17 @@ void add_calls(Work& work, const Calls& calls) {
          if (calls.waits || sizes.host_bytes > 0) require_waiting(context, operation, "inside cuSOLVER");
          const cuda::HandlePool::Lease lease(handles(), context);
          check(api().cusolverDnSetStream(handle_of(lease).solver, context.stream()), "cusolverDnSetStream");
-         const auto host = std::make_unique_for_overwrite<std::byte[]>(sizes.host_bytes);
+         auto host = std::vector<std::byte>(sizes.host_bytes);
          Scratch scratch = sizes;
          scratch.device = frame[memory];
-         scratch.host = host.get();
+         scratch.host = host.data();
          scratch.unfinished = Execution::of(frame).unfinished;
          for (std::int64_t member = 0; member < (calls.is_batched ? 1 : members(calls.regions.front())); ++member) {
            scratch.info = reinterpret_cast<int*>(frame[info]) + member;
+           if (calls.wants_zeros) {
+             std::ranges::fill(host, std::byte{});
+             cuda::zero_bytes(context, scratch.device, scratch.device_bytes);
+           }
            check(calls.call(handle_of(lease), addresses_of(frame, calls.regions, member), scratch), calls.name);
            if (sizes.host_bytes > 0) context.synchronize();
          }

@@ -86,7 +86,7 @@ void add_routine(Work& work, const Factors& factors, const Input& original) {
   } else if (factors.method == Method::cholesky) {
     const Region info = work.temporary(Dtype::int32, members(a), 1);
     routines(work, a).cholesky(work, a, info);
-    add_judging<ops::JudgeCholesky>(work, {"check the pivots", {diagonal_of(a), info}});
+    add_judging<ops::JudgeCholesky>(work, {"check the pivots", {diagonal_of(a), info, original.region}});
   } else if (factors.method == Method::qr && reflects_by_members(work, a)) {
     work.providers_used.insert("small");
     add<ops::FactorQr>(work, {.description = "Householder's QR", .operands = {a, factors.extra}, .weight = columns(a)});

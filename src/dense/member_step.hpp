@@ -9,7 +9,7 @@ namespace gnomon::linalg::dense {
 
 struct MemberStep {
   const char* description;
-  /// None is conjugated. The first has the batch, and its size says how many threads a member gets.
+  /// Conjugation is ignored. The first has the batch, and its size says how many threads a member gets.
   std::vector<std::optional<Region>> operands;
   /// The operation's T, if it is not that of the first operand.
   std::optional<Dtype> dtype{};

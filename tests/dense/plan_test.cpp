@@ -159,6 +159,35 @@ TEST_P(Dense, APlanChecksItsOperandsAndAllocatesNothingGivenAWorkspace) {
   EXPECT_THAT([&] { solve(context(), diagonal(band.b), band.b); }, throws<ValueError>("a must be general"));
 }
 
+TEST_P(Dense, NoResultDependsOnWhatMemoryHeldBefore) {
+  const Context here = context();
+  const auto filled_with = [&](std::uint8_t byte, const Spec& spec) {
+    const Dims bytes{static_cast<std::int64_t>(spec.bytes())};
+    const Array one = copy_to(here, view(&byte, {1}));
+    Array array = empty(here, spec);
+    copy(here, one.broadcast(bytes), view(static_cast<std::uint8_t*>(array.data()), bytes, here.device()));
+    return array;
+  };
+  for (const auto& [n, members] : {std::pair{2, 1}, {40, 3}, {170, 1}}) {
+    const Band band(here, n, 3, members);
+    for (const DenseTask& task :
+         std::vector<DenseTask>{InverseOptions{}, InverseOptions{Method::ldl}, CholeskyOptions{},
+                                QrOptions{QrOptions::Mode::complete}, EighOptions{.first = 1}, EigOptions{false},
+                                EigOptions{}, SvdOptions{}, SvdOptions{SvdOptions::Vectors::none}}) {
+      const DensePlan plan(here, task, {.a = band.a.spec()});
+      const auto last_result = [&](std::uint8_t byte) {
+        const Array room =
+            filled_with(byte, Spec::contiguous(uint8, {static_cast<std::int64_t>(plan.workspace_bytes())}));
+        std::vector<Array> results;
+        for (const Spec& spec : plan.outputs()) results.push_back(filled_with(byte, spec));
+        plan.execute(here, {band.a}, {results.begin(), results.end()}, {room.data(), plan.workspace_bytes()});
+        return results.back();
+      };
+      EXPECT_LT(distance(here, last_result(0xff), values(here, last_result(0))), 1e-9) << plan.describe();
+    }
+  }
+}
+
 TEST_P(Dense, ThreadsOnStreamsOfTheirOwnAgree) {
   std::vector<std::jthread> threads;
   threads.reserve(8);

@@ -93,7 +93,8 @@ struct JudgePivots {
   }
 };
 
-/// (diagonal, info): notes what potrf found. Not every make of it stops at a NaN.
+/// (diagonal, info, a): notes what potrf found. Some makes of it run past a NaN, and some leave one at a negative
+/// pivot.
 struct JudgeCholesky {
   static constexpr const char* name = "JudgeCholesky";
   static constexpr bool spreads = false;
@@ -101,10 +102,14 @@ struct JudgeCholesky {
   static GNOMON_INLINE void run(const Member& member) {
     const auto diagonal = member.operand<const T>(0);
     const int info = member.operand<const int>(1)();
-    const int trusted = info > 0 ? info : diagonal.rows;
-    const bool is_whole =
-        Member::first_where(trusted, [&](int i) { return !is_finite(real_part(diagonal(i))); }) == trusted;
-    member.note(is_whole ? info : device::not_finite);
+    const auto a = member.operand<const T>(2);
+    const int trusted = info > 0 ? info - 1 : diagonal.rows;
+    const auto is_spoilt = [&](int i) {
+      if (!is_finite(real_part(i < trusted ? diagonal(i) : a(i, i)))) return true;
+      return i < trusted && info > 0 && !is_finite(rough_modulus(a(trusted, i)));
+    };
+    const int end = info > 0 ? info : diagonal.rows;
+    member.note(Member::first_where(end, is_spoilt) == end ? info : device::not_finite);
   }
 };
 
