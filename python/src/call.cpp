@@ -144,12 +144,15 @@ View Call::output_in_place() {
 View Call::output(const Spec& spec) {
   Result& result = results_.emplace_back();
   if (package_->allocates) {
-    const Imported& like = inputs_.front().operand;
+    const auto alike = std::ranges::find_if(inputs_, [&](const Input& input) {
+      const View& view = input.operand.view;
+      return spec.dtype == view.dtype() && spec.shape == view.shape() && spec.strides == view.strides();
+    });
     const nb::object stream = given_stream_.is_none() ? nb::none() : nb::cast(handle_of(stream_));
-    const bool alike = stream.is_none() && !package_->empty_like.is_none() && spec.dtype == like.view.dtype() &&
-                       spec.shape == like.view.shape() && spec.strides == like.view.strides();
-    nb::object array = alike ? package_->empty_like(like.array)
-                             : package_->empty(like.array, spec.shape, spec.strides, name_of(spec.dtype), stream);
+    nb::object array =
+        alike != inputs_.end() && stream.is_none() && !package_->empty_like.is_none()
+            ? package_->empty_like(alike->operand.array)
+            : package_->empty(inputs_.front().operand.array, spec.shape, spec.strides, name_of(spec.dtype), stream);
     result.operand = import_result(*package_, std::move(array), spec.dtype, stream_);
   } else {
     const Array array = lasting(memory_, Spec::contiguous(spec.dtype, spec.shape));

@@ -75,6 +75,7 @@ class Call {
   // These two are known from the first input on.
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const Package& package() const { return *package_; }
+  [[nodiscard]] const Placement& placement() const { return placement_; }
 
  private:
   Imported import(const char* name, nb::handle array);

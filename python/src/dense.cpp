@@ -3,17 +3,13 @@
 #include "core/format.hpp"
 #include "dense/planned.hpp"
 #include "dense_task.hpp"
+#include "spare_workspace.hpp"
 
 namespace gnomon::python {
 namespace {
 
 using linalg::PlannedTask;
 using linalg::dense::Problem;
-
-/// Python holds one of these for a factorization.
-struct DensePlan {
-  std::shared_ptr<const PlannedTask> planned;
-};
 
 /// Planning may compile a kernel, so other threads run meanwhile.
 std::shared_ptr<const PlannedTask> plan(const Problem& problem) {
@@ -43,7 +39,11 @@ nb::list execute(Call& call, const PlannedTask& planned, const ConstView& a, con
   const std::vector<Spec>& specs = planned.problem.result_specs;
   while (results.size() < specs.size()) results.push_back(call.output(specs[results.size()]));
   const std::optional<View> statuses = checks ? std::nullopt : std::optional(call.output(planned.statuses));
-  call.run([&] { planned.execute(call.context(), a, b, results, statuses ? &*statuses : nullptr); });
+  const bool waits = checks && planned.problem.stage != Problem::Stage::factored;
+  call.run([&] {
+    const SpareWorkspace spare(call, waits ? planned.schedule->workspace_bytes : 0);
+    planned.execute(call.context(), a, b, results, statuses ? &*statuses : nullptr, spare.workspace());
+  });
   return call.results();
 }
 
@@ -55,8 +55,10 @@ nb::list run_task(const DenseRequest& request, nb::handle a, nb::handle b, const
   linalg::DenseSpecs specs{
       .a = {matrices.spec(), request.structure}, .b = spec_of(right), .provider = request.provider};
   std::vector<View> results = given_results(call, out, specs);
-  const auto planned = plan(linalg::dense::state_problem(call.context(), request.task, specs, request.operation));
-  return execute(call, *planned, matrices, right, std::move(results), checks);
+  const auto found = request.recent.find_or(call, [&] {
+    return DensePlan{plan(linalg::dense::state_problem(call.context(), request.task, specs, request.operation))};
+  });
+  return execute(call, *found->planned, matrices, right, std::move(results), checks);
 }
 
 /// The request's task is a solve. The factors have `dtype`, or one that serves `b`.

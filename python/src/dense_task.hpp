@@ -1,8 +1,15 @@
 #pragma once
 
-#include <gnomon/linalg/dense_plan.hpp>
+#include "dense/planned.hpp"
+#include "plans.hpp"
 
 namespace gnomon::python {
+
+struct DensePlan {
+  std::shared_ptr<const linalg::PlannedTask> planned;
+
+  [[nodiscard]] const Spec& output() const { return planned->problem.result_specs.back(); }
+};
 
 /// All that a dense solver's arguments say but for the operands.
 struct DenseRequest {
@@ -11,6 +18,8 @@ struct DenseRequest {
   linalg::DenseTask task;
   linalg::Structure structure;
   std::string provider;
+  /// A call waits for its kernel, so whatever precedes the launch adds to its time, however large it is.
+  RecentPlan<DensePlan, std::numeric_limits<std::int64_t>::max()> recent{};
 };
 
 }  // namespace gnomon::python

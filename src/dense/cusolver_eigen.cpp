@@ -99,8 +99,6 @@ void Cusolver::eig(Work& work, [[maybe_unused]] const Region& a, [[maybe_unused]
     const cusolverEigMode_t mode = mode_for(vectors.has_value());
     const std::int64_t n = rows(a);
     const Region right = vectors ? *vectors : work.temporary_like(a);
-    // It can fail on what earlier work left in memory that it should only write.
-    for (const Region& written : {values, right, info}) work.builder.zero(written);
     add_calls(work, {"geev",
                      {a, values, right},
                      [=](const Handle& handle, Scratch& scratch) {
@@ -115,7 +113,6 @@ void Cusolver::eig(Work& work, [[maybe_unused]] const Region& a, [[maybe_unused]
                      },
                      info,
                      false,
-                     true,
                      true});
     return;
   }

@@ -77,10 +77,6 @@ void add_calls(Work& work, const Calls& calls) {
          scratch.unfinished = Execution::of(frame).unfinished;
          for (std::int64_t member = 0; member < (calls.is_batched ? 1 : members(calls.regions.front())); ++member) {
            scratch.info = reinterpret_cast<int*>(frame[info]) + member;
-           if (calls.wants_zeros) {
-             std::ranges::fill(host, std::byte{});
-             cuda::zero_bytes(context, scratch.device, scratch.device_bytes);
-           }
            check(calls.call(handle_of(lease), addresses_of(frame, calls.regions, member), scratch), calls.name);
            if (sizes.host_bytes > 0) context.synchronize();
          }

@@ -79,8 +79,6 @@ struct Calls {
   bool is_batched = false;
   /// The routine waits for the stream.
   bool waits = false;
-  /// Its workspace starts as zeros.
-  bool wants_zeros = false;
 };
 
 void add_calls(Work& work, const Calls& calls);

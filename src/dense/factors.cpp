@@ -66,7 +66,7 @@ void add_ldl(Work& work, const Factors& factors) {
 /// A large one goes as a few strips of columns, each from the diagonal down.
 void add_copy_of_lower_triangle(const Work& work, const Region& from, const Region& to) {
   const std::int64_t n = rows(from);
-  const std::int64_t strip = n < 1024 ? n : round_up(divide_up(n, work.on_cpu() ? 16 : 4), 64);
+  const std::int64_t strip = n < 1024 ? n : round_up(divide_up(n, work.on_cpu() ? 16 : 2), 64);
   for (std::int64_t first = 0; first < n; first += strip) {
     const auto part = [&](const Region& whole) {
       return whole.sliced(1, first, n - first).sliced(2, first, std::min(strip, n - first));

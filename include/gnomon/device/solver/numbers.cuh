@@ -229,7 +229,7 @@ struct Divisor {
   /// Corrects the quotient, so that equal rows cancel exactly.
   [[nodiscard]] GNOMON_INLINE T exactly(const T& x, const T& divisor) const {
     const T guess = (*this)(x);
-    return plus_product(guess, minus_product(x, guess, divisor) * boost, inverse);
+    return plus_product(guess, minus_product(x * boost, guess, divisor * boost), inverse);
   }
 };
 

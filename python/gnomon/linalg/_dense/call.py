@@ -10,6 +10,7 @@ import numpy as np
 from ... import _core
 from ..._arguments import Array, is_list, naming_item, position_in
 from ..._execution import Execution, placement
+from ..._runtime import on_clearing_plans
 
 Method = Literal["lu", "cholesky", "ldl", "qr"] | None
 Trans = Literal[0, 1, 2, "N", "T", "C"]
@@ -75,6 +76,9 @@ def form_of(trans: Trans) -> int:
 def request_for(operation: str, reading: Reading, provider: str | None, task: type, *fields: Any) -> _core.DenseRequest:
     kind, upper, unit_diagonal = reading
     return _core.DenseRequest(operation, task(*fields), kind, bool(upper), bool(unit_diagonal), provider or "")
+
+
+on_clearing_plans.append(request_for.cache_clear)
 
 
 def items_of(operation: str, name: str, given: Array, count: int) -> list[Array]:

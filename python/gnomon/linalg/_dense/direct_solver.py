@@ -41,7 +41,7 @@ class DirectSolverOptions:
 
 
 Options = DirectSolverOptions | Mapping[str, Any] | None
-_REQUEST = request_for("direct_solver", WHOLE, None, _core.SolveTask, 1, 0, True, False)
+_request = functools.partial(request_for, "direct_solver", WHOLE, None, _core.SolveTask, 1, 0, True, False)
 
 
 class DirectSolver(Stateful):
@@ -92,7 +92,7 @@ class DirectSolver(Stateful):
 
     def _plan_for(self, index: int) -> _core.DensePlan:
         a, b = (self._specs[self._name(operand, index)] for operand in "ab")
-        plan = _core.plan_factorization(_REQUEST, a, None, b, bool(self.options.inplace_a), self._placement)
+        plan = _core.plan_factorization(_request(), a, None, b, bool(self.options.inplace_a), self._placement)
         if self.options.inplace_b and b.dtype != plan.dtype:
             raise TypeError(f"direct_solver: inplace_b needs a b of the solution's dtype, {plan.dtype}, not {b.dtype}")
         return plan
@@ -105,7 +105,7 @@ class DirectSolver(Stateful):
             with naming_item(index, in_list=self._in_lists):
                 plans.append(self._planned(functools.partial(self._plan_for, index)))
                 self._solves.append(
-                    _core.plan_use(plans[-1], _REQUEST, self._specs[self._name("b", index)], self._placement)
+                    _core.plan_use(plans[-1], _request(), self._specs[self._name("b", index)], self._placement)
                 )
         self._plans = plans
 
@@ -139,7 +139,7 @@ class DirectSolver(Stateful):
             outs = items_of(self._operation, "x", whole, self._count)
         solutions = []
         for (plan, storage), b, out in zip(self._factors, rights, outs, strict=True):
-            arguments = (plan, storage, _REQUEST, b, self._token, self._placement, stream, out)
+            arguments = (plan, storage, _request(), b, self._token, self._placement, stream, out)
             solutions.append(self._timed("solve", functools.partial(_core.use_factors, *arguments))[0])
         return whole if fills_batch else solutions if self._in_lists else solutions[0]
 
@@ -189,7 +189,7 @@ def direct_solver(
     """
     if options is None and not (is_list(a) or is_list(b) or root_logs()):
         where = _usual_placement() if execution is None else placement(execution)
-        return _core.dense(_REQUEST, a, b, where, stream, None, True)[0]
+        return _core.dense(_request(), a, b, where, stream, None, True)[0]
     with DirectSolver(a, b, options, execution, stream) as solver:
         solver.plan(stream)
         solver.factorize(stream=stream)
