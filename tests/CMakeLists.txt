@@ -22,7 +22,8 @@ if(GNOMON_CUSPARSELT_INCLUDE_DIR)
   set_source_files_properties(matmul/cusparselt_interface_test.cpp PROPERTIES COMPILE_OPTIONS -isystem${GNOMON_CUSPARSELT_INCLUDE_DIR})
 endif()
 
-find_path(GNOMON_LAPACK_INCLUDE_DIR lapack.h HINTS ${package_folders} PATH_SUFFIXES scipy_openblas32/include)
+# The compiler finds the system's own, and naming its folder would break the search for the standard headers.
+find_path(GNOMON_LAPACK_INCLUDE_DIR lapack.h HINTS ${package_folders} PATH_SUFFIXES scipy_openblas32/include NO_DEFAULT_PATH)
 if(GNOMON_LAPACK_INCLUDE_DIR)
   set_source_files_properties(dense/kernels_test.cpp PROPERTIES COMPILE_OPTIONS -isystem${GNOMON_LAPACK_INCLUDE_DIR})
 endif()

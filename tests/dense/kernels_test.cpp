@@ -7,8 +7,6 @@
 #include "support/devices.hpp"
 
 #if __has_include(<lapack.h>)
-#define LAPACK_COMPLEX_STRUCTURE
-#define HAVE_LAPACK_CONFIG_H
 #include <lapack.h>
 #endif
 
