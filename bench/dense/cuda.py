@@ -53,9 +53,10 @@ def cholesky_job(n: int, dtype: str) -> Job:
 
 def eigh_job(n: int, dtype: str) -> Job:
     """Each makes the vectors too, which are not compared: their signs are free."""
-    return batch_job(
-        lambda module, a: module.eigh(a)[0], lambda a: direct.Solver(a).eigh(), 0, hermitian(16384, n, dtype, "cuda")
-    )
+    a = hermitian(16384, n, dtype, "cuda")
+    job = batch_job(lambda module, a: module.eigh(a)[0], lambda a: direct.Solver(a).jacobi_eigh(), 0, a)
+    job.asides["XsyevBatched"] = direct.Solver(a).eigh()
+    return job
 
 
 def inverse_job(n: int, dtype: str) -> Job:

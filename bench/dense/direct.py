@@ -103,6 +103,18 @@ class Solver:
         )
         return lambda: (syev(), values)[1]
 
+    def jacobi_eigh(self) -> Work:
+        """syevjBatched, for orders up to 32."""
+        a, n = self.matrix.array, self.n.value
+        values = torch.empty(a.shape[:-1], dtype=a.real.dtype, device=a.device)
+        name = f"{LETTERS[a.dtype]}{'he' if a.is_complex() else 'sy'}evjBatched"
+        given = (self.handle, VECTORS, LOWER, n, self.matrix.address, n, address(values))
+        size, settings = c_int(), self.library.made("CreateSyevjInfo")
+        getattr(self.library, f"{name}_bufferSize")(*given, byref(size), settings, len(a))
+        work, syevj = scratch(size.value * a.itemsize), getattr(self.library, name)
+        rest = (address(work), size, address(self.infos), settings, len(a))
+        return lambda _kept=work: (self.matrix.restored(), syevj(*given, *rest), values)[2]
+
 
 def lapack(name: str, a: Any, b: Any) -> Work:
     """gesv, potrf or syevd. syevd writes the eigenvalues to `b`."""

@@ -44,9 +44,8 @@ void add_ldl(Work& work, const Factors& factors) {
   const Region& a = factors.packed;
   const bool hermitian = factors.is_hermitian_ldl();
   // cuSOLVER takes one matrix at a call, and has no routine for a Hermitian one.
-  const bool prefers_own = work.problem.provider.empty()
-                               ? !work.on_cpu() && rows(a) <= (members(a) > 1 ? 256 : small_order)
-                               : work.problem.provider == "small";
+  const bool prefers_own = work.problem.provider.empty() ? !work.on_cpu() && rows(a) <= 256 && members(a) > 1
+                                                         : work.problem.provider == "small";
   const std::optional<Region> exchanges = prefers_own ? std::nullopt : routines(work, a).ldl(work, a, hermitian);
   if (!exchanges) {
     work.providers_used.insert("small");
@@ -99,12 +98,12 @@ void add_routine(Work& work, const Factors& factors, const Input& original) {
 
 }  // namespace
 
-std::optional<Kind> small_kind(Method method, Fill fill) {
+Kind small_kind(Method method, Fill fill) {
   switch (method) {
     case Method::lu: return Kind::lu;
     case Method::cholesky: return Kind::cholesky;
     case Method::qr: return Kind::qr;
-    case Method::ldl: return std::nullopt;
+    case Method::ldl: return Kind::ldl;
     default: return fill >= Fill::upper ? Kind::upper : Kind::lower;
   }
 }
@@ -140,16 +139,15 @@ void add_factorization(Work& work, const Input& a, const Factors& factors, Check
   const Region& packed = factors.packed;
   const Input source{factors.of_adjoint ? adjoint(a.region) : a.region, a.fill};
   const Method method = factors.method;
-  if (const auto kind = small_kind(method, a.fill);
-      kind && suits_small(work, packed) && (method != Method::lu || rows(packed) == columns(packed))) {
-    add_small_step(work, {.kind = *kind,
+  if (suits_small(work, packed)) {
+    add_small_step(work, {.kind = small_kind(method, a.fill),
                           .fill = a.fill,
                           .estimates = checks.estimates,
                           .allows_zero_pivot = checks.allows_zero_pivot,
                           .ports = {{Port::a, source.region},
                                     {Port::factors, packed},
                                     {Port::order, factors.order},
-                                    {Port::taus, factors.extra},
+                                    {Port::extra, factors.extra},
                                     {Port::norm, factors.norm}}});
     return;
   }

@@ -24,8 +24,7 @@ struct Factors {
   [[nodiscard]] bool is_hermitian_ldl() const { return fill == Fill::hermitian && is_complex(packed.spec.dtype); }
 };
 
-/// Nothing for LDL.
-std::optional<Kind> small_kind(Method method, Fill fill);
+Kind small_kind(Method method, Fill fill);
 
 /// In the workspace, for a batch like `a`. With `for_solving`, QR's factors of a wide matrix are those of its adjoint.
 Factors temporary_factors(Work& work, Method method, const Input& a, bool for_solving = true);

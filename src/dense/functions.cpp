@@ -38,23 +38,6 @@ Array solve(const Context& context, const Factor& a, const ConstView& b, const S
   return run(context, options, a, statuses, b)[0];
 }
 
-std::vector<Array> solve_each(const Context& context, std::span<const Factor> a, std::span<const ConstView> b,
-                              const SolveOptions& options) {
-  if (a.size() != b.size()) fail<ValueError>("solve_each: a has {} items and b {}", a.size(), b.size());
-  std::vector<Array> solutions;
-  solutions.reserve(a.size());
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    try {
-      solutions.push_back(solve(context, a[i], b[i], options));
-    } catch (const NumericalError& error) {
-      fail<NumericalError>("{} (in item {})", error.what(), i);
-    } catch (const ValueError& error) {
-      fail<ValueError>("{} (in item {})", error.what(), i);
-    }
-  }
-  return solutions;
-}
-
 Array inverse(const Context& context, const Factor& a, const InverseOptions& options, Array* statuses) {
   return run(context, options, a, statuses)[0];
 }

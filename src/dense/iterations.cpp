@@ -44,14 +44,16 @@ Iteration refinement(Work& work, Method method, const Input& a, Form form, const
                           : form == Form::adjoint ? adjoint(matrix)
                                                   : transposed(matrix),
                           x, residual, -1, b);
-            add_judging<ops::JudgeResidual>(work, {"judge the residual", {residual, x, norm, earlier}});
           }),
+          .judge = work.builder.collect(
+              [&] { add_judging<ops::JudgeResidual>(work, {"judge the residual", {residual, x, norm, earlier}}); }),
           .improve = work.builder.collect([&] {
             add_narrow_solve(residual, residual);
             add<ops::Add>(work, {"add the correction", {x, residual}});
           }),
           .most_steps = 30,
-          .improves_once_more = false};
+          .improves_once_more = false,
+          .runs_unwatched = false};
 }
 
 /// For a matrix that is not wide.
@@ -68,6 +70,8 @@ Iteration newton_schulz(Work& work, const Region& a, const Region& x) {
           .measure = work.builder.collect([&] {
             work.multiply(adjoint(x), x, gram);
             add<ops::Add>(work, {"take away the identity", {gram}});
+          }),
+          .judge = work.builder.collect([&] {
             add<ops::ColumnSquares>(work, {"sum the squares", {gram, squares}});
             add_judging<ops::JudgeOrthogonality>(work, {"judge the orthogonality", {squares}});
           }),
@@ -77,7 +81,8 @@ Iteration newton_schulz(Work& work, const Region& a, const Region& x) {
           }),
           // A step multiplies a small singular value by 1.5, so these lift one that is epsilon.
           .most_steps = real_dtype(dtype) == Dtype::float32 ? 50 : 100,
-          .improves_once_more = true};
+          .improves_once_more = true,
+          .runs_unwatched = true};
 }
 
 }  // namespace
@@ -95,6 +100,15 @@ void add_refined_solve(Work& work, Method method, const Input& a, const SolveOpt
 }
 
 void add_polar(Work& work, const Input& a, const PolarOptions& options, const Region& u, const Region& p) {
+  const bool is_wide = rows(u) < columns(u);
+  const auto tall = [&](const Region& region) { return is_wide ? transposed(region) : region; };
+  if (!options.newton_schulz && suits_small_svd(work, tall(a.region))) {
+    add_small_step(work, {.kind = Kind::svd,
+                          .fill = a.fill,
+                          .adjoint = options.left != is_wide,
+                          .ports = {{Port::a, tall(a.region)}, {Port::unitary, tall(u)}, {Port::positive, tall(p)}}});
+    return;
+  }
   const ScratchScope scope(work);
   const Region matrix = work.whole(a);
   const auto add_by_svd = [&] {
@@ -103,13 +117,7 @@ void add_polar(Work& work, const Input& a, const PolarOptions& options, const Re
     work.multiply(parts.u.value(), parts.vh.value(), u);
   };
   if (options.newton_schulz && u.spec.size() > 0) {
-    const bool is_wide = rows(u) < columns(u);
-    add_iteration(
-        work,
-        [&](Work& trial) {
-          return newton_schulz(trial, is_wide ? transposed(matrix) : matrix, is_wide ? transposed(u) : u);
-        },
-        add_by_svd);
+    add_iteration(work, [&](Work& trial) { return newton_schulz(trial, tall(matrix), tall(u)); }, add_by_svd);
   } else {
     add_by_svd();
   }

@@ -3,6 +3,7 @@
 // Moves matrices between memory and the lanes of vectors, for kernels/small.cuh.
 
 #include "core/thread_pool.hpp"
+#include "dense/kernels/small.cuh"
 #include "dense/lanes.hpp"
 #include "dense/small.hpp"
 
@@ -31,6 +32,8 @@ class LaneIo {
         live_(static_cast<int>(std::min<std::int64_t>(lanes, arguments.members - first))) {}
 
   [[nodiscard]] const Job& job() const { return job_; }
+  static constexpr bool may_have(Port /*port*/) { return true; }
+  [[nodiscard]] double cutoff() const { return arguments_.cutoff; }
   static Team team() { return {}; }
   static int first_column() { return 0; }
   [[nodiscard]] int end_column(Port port) const { return job_.ports[port].columns; }
@@ -39,7 +42,7 @@ class LaneIo {
   void load(device::Matrix<Element, rows, Width, Team>& matrix, int first = 0) const {
     const kernels::dense::Layout layout = job_.ports[Which];
     const std::array<Stored<Which>*, lanes> starts = starts_of<Which>(first);
-    const Fill fill = Which == Port::a ? job_.fill : Fill::general;
+    const Fill fill = Which == Port::a || Which == Port::metric ? job_.fill : Fill::general;
     for (int i = 0; i < layout.rows; ++i) {
       prefetch_share(starts[0], layout, i);
       const int end = fill == Fill::general || fill >= Fill::upper ? matrix.columns() : i + 1;
@@ -69,8 +72,8 @@ class LaneIo {
   }
 
   template <Port Which, class Element>
-  void store_scalar(const Element& value) const {
-    if (job_.has(Which)) scatter(value, starts_of<Which>(0), 0);
+  void store_scalar(const Element& value, int row = 0) const {
+    if (job_.has(Which)) scatter(value, starts_of<Which>(0), row * job_.ports[Which].row);
   }
 
   void report(const Real& status) const {

@@ -74,6 +74,11 @@ struct Lanes {
     return a;
   }
 
+  friend Lanes exponential(Lanes a) {
+    for (int lane = 0; lane < count; ++lane) a.values[lane] = std::exp(a.values[lane]);
+    return a;
+  }
+
   [[nodiscard]] Words bits() const { return reinterpret_cast<Words>(values); }
 };
 

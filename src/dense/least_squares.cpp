@@ -2,6 +2,7 @@
 
 #include "dense/kernels/members.cuh"
 #include "dense/member_step.hpp"
+#include "dense/small.hpp"
 #include "dense/spectral.hpp"
 
 namespace gnomon::linalg::dense {
@@ -11,7 +12,23 @@ void add_least_squares(Work& work, const Input& a, const LeastSquaresOptions& op
   const Region& x = results.x;
   const auto for_each_b = [&](const Region& own) { return work.repeated(own, x, own.spec.dtype); };
   const double epsilon = real_dtype(x.spec.dtype) == Dtype::float32 ? 0x1p-23 : 0x1p-52;
-  const double cutoff = options.cutoff.value_or(epsilon * static_cast<double>(std::max(rows(b), rows(x))));
+  const double asked = options.cutoff.value_or(epsilon * static_cast<double>(std::max(rows(b), rows(x))));
+  const double cutoff = asked < 0 ? epsilon : asked;
+  const bool is_wide = rows(b) < rows(x);
+  if (const Region tall = is_wide ? adjoint(a.region) : a.region;
+      members(tall) == members(x) && columns(x) > 0 && suits_small_svd(work, tall)) {
+    add_small_step(work, {.kind = Kind::svd,
+                          .fill = a.fill,
+                          .adjoint = is_wide,
+                          .cutoff = cutoff,
+                          .ports = {{Port::a, tall},
+                                    {Port::b, b},
+                                    {Port::x, x},
+                                    {Port::residuals, results.residuals},
+                                    {Port::rank, results.rank},
+                                    {Port::values, results.singular_values}}});
+    return;
+  }
   const Region matrix = work.whole(a);
   const SvdRegions parts = add_thin_svd(work, {matrix});
   const Region values = for_each_b(parts.s);
@@ -19,7 +36,7 @@ void add_least_squares(Work& work, const Input& a, const LeastSquaresOptions& op
   work.multiply(adjoint(for_each_b(parts.u.value())), b, projected);
   add<kernels::dense::DivideOrDrop>(work, {.description = "divide by the singular values",
                                            .operands = {projected, values, results.rank},
-                                           .number = cutoff < 0 ? epsilon : cutoff});
+                                           .number = cutoff});
   work.multiply(adjoint(for_each_b(parts.vh.value())), projected, x);
   work.copy(values, results.singular_values);
 

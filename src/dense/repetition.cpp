@@ -26,6 +26,7 @@ IterationReport iterate(const Iteration& iteration, Frame frame) {
   run(iteration.begin, frame);
   for (int steps = 0;; ++steps) {
     run(iteration.measure, frame);
+    run(iteration.judge, frame);
     context.synchronize();
     const bool is_done = !unfinished.was_raised();
     if (trouble.was_raised() || (!is_done && steps == iteration.most_steps)) return {steps, true};
@@ -34,31 +35,49 @@ IterationReport iterate(const Iteration& iteration, Frame frame) {
   }
 }
 
+IterationReport iterate_unwatched(const Iteration& iteration, const Frame& frame) {
+  if (!iteration.runs_unwatched) return {0, true};
+  run(iteration.begin, frame);
+  for (int steps = 1; steps <= iteration.most_steps; ++steps) {
+    run(iteration.measure, frame);
+    if (steps == iteration.most_steps) run(iteration.judge, frame);
+    run(iteration.improve, frame);
+  }
+  return {iteration.most_steps, false};
+}
+
 }  // namespace
 
 void add_iteration(Work& work, const std::function<Iteration(Work&)>& build,
                    const std::function<void()>& add_fall_back) {
   work.begin_statuses();
-  Iteration iteration = [&] {
+  const auto built_for = [&](Work& whose) {
     const ScratchScope scope(work);
-    Work trial = work.apart();
-    Iteration built = build(trial);
-    work.providers_used.merge(trial.providers_used);
-    return built;
-  }();
-  iteration.fall_back = work.builder.collect(add_fall_back);
+    return build(whose);
+  };
+  Work trial = work.apart();
+  const Iteration watched = built_for(trial);
+  const Iteration unwatched = watched.runs_unwatched && !work.on_cpu() ? built_for(work) : Iteration{};
+  work.providers_used.merge(trial.providers_used);
+  const std::vector<Step> fall_back = work.builder.collect(add_fall_back);
 
   Step whole{.description = "an iteration", .run = {}};
-  list(whole, "first", iteration.begin);
-  list(whole, "measure", iteration.measure);
-  list(whole, "improve", iteration.improve);
-  list(whole, "if it stalls", iteration.fall_back);
-  whole.run = [iteration = std::move(iteration), operation = work.builder.operation()](const Frame& frame) {
-    require_waiting(*frame.context, operation, "at each step of its iteration");
-    const IterationReport report = *Execution::of(frame).report = iterate(iteration, frame);
+  list(whole, "first", watched.begin);
+  list(whole, "measure", watched.measure);
+  list(whole, "judge", watched.judge);
+  list(whole, "improve", watched.improve);
+  list(whole, "if it stalls", fall_back);
+  whole.run = [watched, unwatched, fall_back, operation = work.builder.operation()](const Frame& frame) {
+    const Execution& execution = Execution::of(frame);
+    const bool may_wait = execution.statuses == nullptr || frame.context->device().is_cpu();
+    const IterationReport report = may_wait ? iterate(watched, frame) : iterate_unwatched(unwatched, frame);
+    *execution.report = report;
     log(LogLevel::info, "{}: {} after {} steps", operation,
-        report.fell_back ? "fell back to the usual method" : "converged", report.steps);
-    if (report.fell_back) run(iteration.fall_back, frame);
+        report.fell_back ? "fell back to the usual method"
+        : may_wait       ? "converged"
+                         : "stopped",
+        report.steps);
+    if (report.fell_back) run(fall_back, frame);
   };
   work.builder.add(std::move(whole));
 }

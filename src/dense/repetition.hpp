@@ -6,15 +6,18 @@
 
 namespace gnomon::linalg::dense {
 
-/// Any status that the first three note ends it, for the whole batch.
+/// Any status that the first four note ends it, for the whole batch.
 struct Iteration {
   std::vector<Step> begin;
-  /// These ask for another step, or do not.
   std::vector<Step> measure;
+  /// These ask for another step, or do not.
+  std::vector<Step> judge;
   std::vector<Step> improve;
   int most_steps;
   bool improves_once_more;
-  std::vector<Step> fall_back{};
+  /// On a GPU the unchecked form cannot wait to be judged. It takes `most_steps` if this is true, and otherwise falls
+  /// back at once.
+  bool runs_unwatched;
 };
 
 /// `build` adds the iteration to work that has statuses of its own.

@@ -6,7 +6,7 @@ namespace gnomon::linalg::dense {
 namespace {
 
 std::string words_for(const Job& job) {
-  constexpr std::array kinds{"LU", "Cholesky", "QR", "substitution", "substitution", "eigenvalues", "SVD"};
+  constexpr std::array kinds{"LU", "Cholesky", "QR", "LDL", "substitution", "substitution", "eigenvalues", "SVD"};
   return text("{}{}{}{}", kinds.at(static_cast<std::size_t>(job.kind)), job.has(Port::a) ? "" : " from its factors",
               job.estimates ? ", condition estimate" : "", job.has(Port::x) ? ", solve" : "");
 }
@@ -22,6 +22,13 @@ bool suits_small(const Work& work, const Region& a, std::int64_t right_columns) 
   return fits && (!work.on_cpu() || members(a) >= 4 || (rows(a) <= 8 && right_columns <= small_order));
 }
 
+bool suits_small_svd(const Work& work, const Region& a) {
+  // Jacobi's method does several times the arithmetic of LAPACK's, which the CPU's lanes make up for only so far.
+  constexpr std::int64_t most_columns_in_lanes = 12;
+  return suits_small(work, a) &&
+         (!work.on_cpu() || !work.problem.provider.empty() || columns(a) <= most_columns_in_lanes);
+}
+
 void add_small_step(Work& work, const SmallStep& step) {
   const Region& first = step.ports.front().second.value();
   Job job{step.kind,
@@ -32,6 +39,8 @@ void add_small_step(Work& work, const SmallStep& step) {
           step.estimates,
           step.allows_zero_pivot,
           false,
+          step.pencil,
+          static_cast<int>(step.first_eigenvalue),
           {}};
   std::array<Place, Port::port_count> places{};
   for (const auto& [port, region] : step.ports) {
@@ -57,13 +66,15 @@ void add_small_step(Work& work, const SmallStep& step) {
       kernel.get()->launch(context, blocks, threads, {&arguments});
     };
   }
-  work.builder.add({.description = text("{} of {}; {}", words_for(job), first.spec, manner),
-                    .run = [run, places, count = members(first), statuses = work.statuses.place](const Frame& frame) {
-                      JobArguments arguments{
-                          {}, {reinterpret_cast<int*>(frame[statuses]), Execution::of(frame).trouble, nullptr}, count};
-                      for (std::size_t i = 0; i < places.size(); ++i) arguments.ports[i] = frame[places.at(i)];
-                      run(*frame.context, arguments);
-                    }});
+  work.builder.add(
+      {.description = text("{} of {}; {}", words_for(job), first.spec, manner),
+       .run = [run, places, count = members(first), cutoff = step.cutoff,
+               statuses = work.statuses.place](const Frame& frame) {
+         JobArguments arguments{
+             {}, {reinterpret_cast<int*>(frame[statuses]), Execution::of(frame).trouble, nullptr}, count, cutoff};
+         for (std::size_t i = 0; i < places.size(); ++i) arguments.ports[i] = frame[places.at(i)];
+         run(*frame.context, arguments);
+       }});
 }
 
 }  // namespace gnomon::linalg::dense

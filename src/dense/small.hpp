@@ -2,7 +2,7 @@
 
 // The provider for batches of small matrices: one kernel on a GPU, and on the CPU a matrix in each lane of a vector.
 
-#include "dense/kernels/small.cuh"
+#include "dense/kernels/job.cuh"
 #include "dense/work.hpp"
 
 namespace gnomon::linalg::dense {
@@ -18,6 +18,9 @@ struct SmallStep {
   bool adjoint = false;
   bool estimates = false;
   bool allows_zero_pivot = false;
+  kernels::dense::Pencil pencil{};
+  std::int64_t first_eigenvalue = 0;
+  double cutoff = 0;
   /// The first is `a` or the factors.
   std::vector<std::pair<Port, std::optional<Region>>> ports;
 };
@@ -25,6 +28,9 @@ struct SmallStep {
 /// True if it should take the batch `a`, with that many columns to solve for. On a GPU it also takes matrices of up to
 /// 256 rows that have no more elements than a square one.
 bool suits_small(const Work& work, const Region& a, std::int64_t right_columns = 0);
+
+/// The same for the SVD of a matrix that is not wide.
+bool suits_small_svd(const Work& work, const Region& a);
 
 void add_small_step(Work& work, const SmallStep& step);
 

@@ -22,9 +22,9 @@ void run_groups(const Job& job, const JobArguments& arguments, std::int64_t begi
 
 RunJob cpu_job(const Job& job, Dtype dtype) {
   const auto run = with_element_type(dtype, [&]<class T>(T /*type*/) {
-    return std::array{run_groups<T, Kind::lu>,    run_groups<T, Kind::cholesky>, run_groups<T, Kind::qr>,
-                      run_groups<T, Kind::lower>, run_groups<T, Kind::upper>,    run_groups<T, Kind::eigh>,
-                      run_groups<T, Kind::svd>}
+    return std::array{run_groups<T, Kind::lu>,   run_groups<T, Kind::cholesky>, run_groups<T, Kind::qr>,
+                      run_groups<T, Kind::ldl>,  run_groups<T, Kind::lower>,    run_groups<T, Kind::upper>,
+                      run_groups<T, Kind::eigh>, run_groups<T, Kind::svd>}
         .at(static_cast<std::size_t>(job.kind));
   });
   const std::int64_t grain = 1 + 20000 / (std::int64_t{job.rows} * job.columns * (job.columns + 16));

@@ -1,5 +1,3 @@
-
-
 #include "core/format.hpp"
 #include "dense/kernels/warp_io.cuh"
 #include "dense/small.hpp"
@@ -21,10 +19,11 @@ int team_size_for(const Job& job, int words) {
   const auto fits = [&](int size, int registers) {
     return divide_up(job.rows, size) <= (size == 1 ? 12 : 4) && registers_for(job, size, words) <= registers;
   };
+  const bool is_plain_eigh = job.kind == Kind::eigh && !job.has(Port::metric);
   // Cholesky's method holds one triangle, and eigh gains most from a small team.
-  const int usual = job.kind == Kind::cholesky || job.kind == Kind::eigh ? 128 : 72;
+  const int usual = job.kind == Kind::cholesky || is_plain_eigh ? 128 : 72;
   constexpr int most = 144;
-  if (fits(1, job.kind == Kind::lu || job.kind == Kind::eigh ? most : 72)) return 1;
+  if (fits(1, job.kind == Kind::lu || is_plain_eigh ? most : 72)) return 1;
   int size = 2;
   while (size < 32 && !fits(size, usual)) size *= 2;
   for (int fewer = 4; fewer < size; fewer *= 2) {
@@ -37,9 +36,16 @@ int team_size_for(const Job& job, int words) {
 /// Asking for more blocks on a multiprocessor holds the compiler to fewer registers: 168 for six, and 128 for eight.
 int least_blocks(const Job& job, int team_size, int words) {
   const std::int64_t registers = registers_for(job, team_size, words);
-  if (job.ports[Port::x].columns > 1 || (job.has(Port::q) && job.kind != Kind::eigh)) return 1;
+  if (job.ports[Port::x].columns > 1 || (job.has(Port::q) && job.kind != Kind::eigh) || job.has(Port::metric) ||
+      job.has(Port::unitary) || job.has(Port::rank) || job.kind == Kind::ldl)
+    return 1;
   if (job.kind == Kind::eigh || job.kind == Kind::svd) return registers <= 64 ? 8 : registers <= 72 ? 6 : 1;
   return registers <= 72 ? 8 : job.kind == Kind::cholesky && registers <= 128 ? 6 : 1;
+}
+
+bool goes_by_chunks(const Job& job, int port) {
+  constexpr std::array always{Port::b, Port::x, Port::unitary, Port::positive, Port::permutation};
+  return std::ranges::count(always, port) > 0 || (port == Port::q && job.kind != Kind::eigh);
 }
 
 /// Enough for any of the job's arrays, and for its rows to change places.
@@ -50,10 +56,10 @@ unsigned tile_pieces(const Job& job, int team_size, int chunk, unsigned element_
   };
   for (const int columns : {job.columns, chunk})
     include(Tile(job.rows, columns, true, team_size, element_bytes), element_bytes);
-  for (const Port port : {Port::a, Port::b, Port::x, Port::factors, Port::taus, Port::l, Port::u, Port::q, Port::v}) {
-    const bool by_chunks = port == Port::b || port == Port::x || (port == Port::q && job.kind != Kind::eigh);
-    if (job.has(port))
-      include(Tile(job.ports[port], by_chunks ? chunk : job.columns, team_size, element_bytes), element_bytes);
+  for (int port = 0; port < Port::port_count; ++port) {
+    if (job.ports[port].exists)
+      include(Tile(job.ports[port], goes_by_chunks(job, port) ? chunk : job.columns, team_size, element_bytes),
+              element_bytes);
   }
   // A column of indices or of eigenvalues may have gaps where one of elements has none.
   return static_cast<unsigned>(most) + 32 / team_size;
@@ -66,9 +72,9 @@ std::string job_text(const Job& job) {
                           : text("{{true, {}, {}, {}, {}, {}, {}, {}}}, ", port.conjugate, port.is_aligned, port.rows,
                                  port.columns, port.member, port.row, port.column);
   }
-  return text("{{Kind({}), Fill({}), {}, {}, {}, {}, {}, {}, {{{}}}}}", static_cast<int>(job.kind),
+  return text("{{Kind({}), Fill({}), {}, {}, {}, {}, {}, {}, Pencil({}), {}, {{{}}}}}", static_cast<int>(job.kind),
               static_cast<int>(job.fill), job.rows, job.columns, job.adjoint, job.estimates, job.allows_zero_pivot,
-              job.is_first_status, ports);
+              job.is_first_status, static_cast<int>(job.pencil), job.first_eigenvalue, ports);
 }
 
 }  // namespace
@@ -78,9 +84,11 @@ GpuJob gpu_job(const Job& job, Dtype dtype, std::int64_t count) {
   const auto words = static_cast<int>(size_of(dtype) / 4);
   const int team_size = team_size_for(job, words);
   const std::int64_t slots = divide_up(job.rows, team_size);
-  const int right = std::max({job.ports[Port::x].columns, job.ports[Port::q].columns, 1});
+  int right = 1;
+  for (int port = 0; port < Port::port_count; ++port)
+    right = std::max(right, goes_by_chunks(job, port) ? job.ports[port].columns : 1);
   const std::int64_t widest = std::clamp<std::int64_t>(32 / (slots * words), 1, 8);
-  const auto chunk = static_cast<int>(job.kind == Kind::eigh ? 1 : divide_up(right, divide_up(right, widest)));
+  const auto chunk = static_cast<int>(divide_up(right, divide_up(right, widest)));
   // Further columns go to other warps, which repeat the factorisation.
   const auto warp_columns = static_cast<int>(job.has(Port::x) ? round_up(64, chunk) : right);
   const std::int64_t warps = divide_up(count, 32 / team_size) * divide_up(right, warp_columns);

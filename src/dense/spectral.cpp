@@ -41,24 +41,18 @@ void add_eigh(Work& work, const Input& a, std::int64_t first, const Region& valu
               const std::optional<Region>& vectors) {
   const std::int64_t count = rows(values);
   if (values.spec.size() == 0) return;
-  const ScratchScope scope(work);
-  const bool wants_all = count == rows(a.region);
-  const bool is_small = suits_small(work, a.region);
-  if (is_small && wants_all) {
+  if (suits_small(work, a.region)) {
     add_small_step(work, {.kind = Kind::eigh,
                           .fill = a.fill,
+                          .first_eigenvalue = first,
                           .ports = {{Port::a, a.region}, {Port::values, values}, {Port::q, vectors}}});
     return;
   }
+  const ScratchScope scope(work);
+  const bool wants_all = count == rows(a.region);
   const Region all =
       wants_all ? work.staged(values) : work.temporary(values.spec.dtype, members(values), rows(a.region));
   const Region matrix = wants_all && vectors ? work.staged(*vectors) : work.temporary_like(a.region);
-  if (is_small) {
-    add_eigh(work, a, 0, all, vectors ? std::optional(matrix) : std::nullopt);
-    work.copy(all.sliced(1, first, count), values);
-    if (vectors) work.copy(matrix.sliced(2, first, count), *vectors);
-    return;
-  }
   const Region norm = add_scaled_copy(work, a, matrix);
   const Region info = new_info(work, matrix);
   const Region found = routines(work, matrix).eigh(work, matrix, all, vectors.has_value(), first, count, info);
@@ -70,9 +64,20 @@ void add_eigh(Work& work, const Input& a, std::int64_t first, const Region& valu
 void add_pencil(Work& work, const Input& a, const Region& b, const EighOptions& options, const Region& values,
                 const std::optional<Region>& vectors) {
   using enum EighOptions::Pencil;
+  const bool estimates = options.pencil != b_times_a;
+  if (suits_small(work, a.region)) {
+    add_small_step(work,
+                   {.kind = Kind::eigh,
+                    .fill = a.fill,
+                    .estimates = estimates,
+                    .pencil = static_cast<kernels::dense::Pencil>(options.pencil),
+                    .first_eigenvalue = options.first,
+                    .ports = {{Port::a, a.region}, {Port::metric, b}, {Port::values, values}, {Port::q, vectors}}});
+    return;
+  }
   const ScratchScope scope(work);
   Factors root = temporary_factors(work, Method::cholesky, {b, a.fill});
-  add_factorization(work, {b, a.fill}, root, {.estimates = options.pencil != b_times_a});
+  add_factorization(work, {b, a.fill}, root, {.estimates = estimates});
   const Region& l = root.packed;
   add_fill(work, l, {l, Fill::lower});
   root = {Method::automatic, Fill::lower, l};
@@ -127,10 +132,7 @@ void add_svd(Work& work, const Input& a, const SvdRegions& results) {
     if (u) add_identity(work, *u);
     return;
   }
-  // Jacobi's method does several times the arithmetic of LAPACK's, which the CPU's lanes make up for only so far.
-  constexpr std::int64_t most_columns_in_lanes = 12;
-  if (suits_small(work, a.region) &&
-      (!work.on_cpu() || !work.problem.provider.empty() || columns(a.region) <= most_columns_in_lanes)) {
+  if (suits_small_svd(work, a.region)) {
     const std::optional<Region> v = vh ? std::optional(adjoint(*vh)) : std::nullopt;
     add_small_step(work, {.kind = Kind::svd,
                           .fill = a.fill,

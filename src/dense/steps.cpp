@@ -2,16 +2,13 @@
 
 #include "dense/batches.hpp"
 #include "dense/iterations.hpp"
-#include "dense/kernels/members.cuh"
 #include "dense/least_squares.hpp"
-#include "dense/member_step.hpp"
 #include "dense/spectral.hpp"
 #include "dense/triangles.hpp"
 
 namespace gnomon::linalg::dense {
 namespace {
 
-namespace ops = kernels::dense;
 using Stage = Problem::Stage;
 
 /// Each call operator adds a task's steps.
@@ -56,15 +53,8 @@ struct Adder {
 
   void operator()(const InverseOptions& task) const { solve(Form::plain, task.check_condition); }
 
-  void operator()(const DeterminantOptions& task) const {
-    const Region sign = task.logarithm ? results[0] : work.temporary_like(results[0]);
-    const Region logarithm = task.logarithm ? results[1] : work.temporary(real_dtype(problem.dtype), members(sign), 1);
-    if (stored) {
-      add_log_determinant(work, *stored, sign, logarithm);
-    } else {
-      add_slogdet(work, problem.method, a, sign, logarithm);
-    }
-    if (!task.logarithm) add<ops::Exponentiate>(work, {"exponentiate", {results[0], sign, logarithm}});
+  void operator()(const DeterminantOptions& /*task*/) const {
+    add_determinant(work, problem.method, a, stored, results[0], result(1));
   }
 
   void operator()(const ConditionOptions& /*task*/) const {

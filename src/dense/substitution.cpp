@@ -109,12 +109,13 @@ void add_solve(Work& work, Factors factors, Form form, const std::optional<Regio
   if (factors.extra) factors.extra = work.repeated(*factors.extra, x, x.spec.dtype);
   const System system = system_for(factors.method, factors.fill, factors.of_adjoint, form, b, x);
   const Region& packed = factors.packed;
-  if (const auto kind = small_kind(factors.method, factors.fill); kind && suits_small(work, packed, columns(x))) {
-    add_small_step(work, {.kind = *kind,
+  if (suits_small(work, packed, columns(x))) {
+    add_small_step(work, {.kind = small_kind(factors.method, factors.fill),
+                          .fill = factors.fill,
                           .adjoint = system.adjoint,
                           .ports = {{Port::factors, packed},
                                     {Port::order, factors.order},
-                                    {Port::taus, factors.extra},
+                                    {Port::extra, factors.extra},
                                     {Port::b, system.b},
                                     {Port::x, system.x}}});
     return;
@@ -135,10 +136,9 @@ void add_factorization_and_solve(Work& work, Method method, const Input& a, Chec
                                  const std::optional<Region>& b, const Region& x) {
   const bool is_wide = rows(a.region) < columns(a.region);
   const Region tall = is_wide ? adjoint(a.region) : a.region;
-  if (const auto kind = small_kind(method, a.fill);
-      kind && members(tall) == members(x) && suits_small(work, tall, columns(x))) {
+  if (members(tall) == members(x) && suits_small(work, tall, columns(x))) {
     const System system = system_for(method, a.fill, is_wide, form, b, x);
-    add_small_step(work, {.kind = *kind,
+    add_small_step(work, {.kind = small_kind(method, a.fill),
                           .fill = a.fill,
                           .adjoint = system.adjoint,
                           .estimates = checks.estimates,

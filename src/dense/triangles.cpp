@@ -35,21 +35,25 @@ void add_cholesky(Work& work, const Input& a, const Region& l) {
 
 void add_lu(Work& work, const Input& a, const LuOptions& options, std::span<const Region> results) {
   using enum LuOptions::Permutation;
-  const ScratchScope scope(work);
   const Region& u = results.back();
-  const Region l = options.permutation == applied ? work.temporary_like(results[0]) : results[1];
-  Region order = work.temporary(Dtype::int32, members(l), rows(l));
-  if (rows(a.region) == columns(a.region) && suits_small(work, a.region)) {
-    add_small_step(work, {.kind = Kind::lu,
-                          .fill = a.fill,
-                          .allows_zero_pivot = true,
-                          .ports = {{Port::a, a.region}, {Port::l, l}, {Port::u, u}, {Port::order, order}}});
-  } else {
-    const Factors factors = add_any_factors(work, Method::lu, a);
-    add_fill(work, l, {factors.packed, Fill::unit_lower});
-    add_fill(work, u, {factors.packed, Fill::upper});
-    order = factors.order.value();
+  if (suits_small(work, a.region)) {
+    constexpr std::array first_port{Port::inverse_order, Port::permutation, Port::scattered_l};
+    add_small_step(work,
+                   {.kind = Kind::lu,
+                    .fill = a.fill,
+                    .allows_zero_pivot = true,
+                    .ports = {{Port::a, a.region},
+                              {first_port.at(static_cast<std::size_t>(options.permutation)), results[0]},
+                              {Port::l, options.permutation == applied ? std::nullopt : std::optional(results[1])},
+                              {Port::u, u}}});
+    return;
   }
+  const ScratchScope scope(work);
+  const Region l = options.permutation == applied ? work.temporary_like(results[0]) : results[1];
+  const Factors factors = add_any_factors(work, Method::lu, a);
+  add_fill(work, l, {factors.packed, Fill::unit_lower});
+  add_fill(work, u, {factors.packed, Fill::upper});
+  const Region& order = factors.order.value();
   if (options.permutation == indices) {
     add<ops::InvertOrder>(work,
                           {.description = "list the rows", .operands = {results[0], order}, .dtype = Dtype::float32});
@@ -59,6 +63,13 @@ void add_lu(Work& work, const Input& a, const LuOptions& options, std::span<cons
 }
 
 void add_ldl(Work& work, const Input& a, const Region& l, const Region& d, const Region& order) {
+  if (suits_small(work, a.region)) {
+    add_small_step(work, {.kind = Kind::ldl,
+                          .fill = a.fill,
+                          .allows_zero_pivot = true,
+                          .ports = {{Port::a, a.region}, {Port::scattered_l, l}, {Port::d, d}, {Port::order, order}}});
+    return;
+  }
   const ScratchScope scope(work);
   const Factors factors = add_any_factors(work, Method::ldl, a);
   const Region& packed = factors.packed;
@@ -94,8 +105,9 @@ void add_qr(Work& work, const Input& a, const std::optional<Region>& q, const st
   work.deliver(formed, *q);
 }
 
-void add_slogdet(Work& work, Method method, const Input& a, const Region& sign, const Region& logarithm) {
-  if (suits_small(work, a.region)) {
+void add_determinant(Work& work, Method method, const Input& a, const std::optional<Factors>& stored,
+                     const Region& sign, const std::optional<Region>& logarithm) {
+  if (!stored && suits_small(work, a.region)) {
     add_small_step(work, {.kind = Kind::lu,
                           .fill = a.fill,
                           .allows_zero_pivot = true,
@@ -103,7 +115,9 @@ void add_slogdet(Work& work, Method method, const Input& a, const Region& sign, 
     return;
   }
   const ScratchScope scope(work);
-  add_log_determinant(work, add_any_factors(work, method, a), sign, logarithm);
+  const Region found = logarithm ? *logarithm : work.temporary(real_dtype(sign.spec.dtype), members(sign), 1);
+  add_log_determinant(work, stored ? *stored : add_any_factors(work, method, a), sign, found);
+  if (!logarithm) add<ops::Exponentiate>(work, {"exponentiate", {sign, sign, found}});
 }
 
 }  // namespace gnomon::linalg::dense

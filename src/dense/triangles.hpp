@@ -15,6 +15,8 @@ void add_ldl(Work& work, const Input& a, const Region& l, const Region& d, const
 
 void add_qr(Work& work, const Input& a, const std::optional<Region>& q, const std::optional<Region>& r);
 
-void add_slogdet(Work& work, Method method, const Input& a, const Region& sign, const Region& logarithm);
+/// From `stored` if there is one. Without `logarithm`, `sign` gets the determinant.
+void add_determinant(Work& work, Method method, const Input& a, const std::optional<Factors>& stored,
+                     const Region& sign, const std::optional<Region>& logarithm);
 
 }  // namespace gnomon::linalg::dense

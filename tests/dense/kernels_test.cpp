@@ -43,9 +43,9 @@ TEST(DenseKernels, CompileForSmallMatrices) {
   if (!cuda::can_compile()) GTEST_SKIP() << "no NVRTC";
   const auto compile = [](Kind kind, Fill fill, int order, Dtype dtype, std::initializer_list<Port> ports,
                           int architecture = 90) {
-    Job job{kind, fill, order, order, kind == Kind::qr, true, false, true, {}};
+    Job job{kind, fill, order, order, kind == Kind::qr, true, false, true, Pencil::b_times_a, 1, {}};
     for (const Port port : ports) {
-      const int width = port == Port::order || port == taus || port == values ? 1 : order;
+      const int width = port >= Port::order || port == extra || port == values || port == residuals ? 1 : order;
       job.ports[port] = {true, port == b, port != u, order, width, 1LL * order * width, width, 1};
     }
     EXPECT_FALSE(cuda::compile_to_cubin(gpu_job(job, dtype, 100).source, architecture).empty());
@@ -54,10 +54,14 @@ TEST(DenseKernels, CompileForSmallMatrices) {
   compile(Kind::lu, Fill::symmetric, 7, Dtype::complex128, {a, x, factors, order, Port::norm});
   compile(Kind::lu, Fill::general, 17, Dtype::float64, {factors, order, b, x});
   compile(Kind::cholesky, Fill::hermitian, 9, Dtype::complex64, {a, b, x});
-  compile(Kind::qr, Fill::general, 9, Dtype::float64, {a, q, u, taus, b, x});
+  compile(Kind::qr, Fill::general, 9, Dtype::float64, {a, q, u, extra, b, x});
   compile(Kind::upper, Fill::unit_upper, 2, Dtype::float64, {a, b, x});
   compile(Kind::eigh, Fill::hermitian, 6, Dtype::complex64, {a, values, q});
   compile(Kind::svd, Fill::general, 5, Dtype::float64, {a, values, q, v});
+  compile(Kind::svd, Fill::general, 7, Dtype::complex64, {a, values, b, x, residuals, rank, unitary, positive});
+  compile(Kind::eigh, Fill::hermitian, 9, Dtype::float64, {a, metric, values, q});
+  compile(Kind::ldl, Fill::symmetric, 7, Dtype::complex64, {a, b, x, scattered_l, d, order});
+  compile(Kind::lu, Fill::general, 13, Dtype::float32, {a, permutation, inverse_order, sign});
 }
 
 #if __has_include(<lapack.h>)

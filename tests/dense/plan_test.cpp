@@ -63,7 +63,6 @@ TEST_P(Dense, SolvesAndMeasures) {
   expect_near(solve(here, a, b, {.form = Form::transposed}), {11.0 / 3, 1.0 / 3});
   expect_near(solve(here, triangular(a, Triangle::upper), b), {-3, 4});
   expect_near(solve(here, symmetric(a, Triangle::upper), b, {.method = Method::ldl}), {3, 1});
-  expect_near(solve_each(here, std::array{Factor(a), triangular(a)}, std::array<ConstView, 2>{b, b})[1], {5, -6});
   expect_near(inverse(here, a), {-1.0 / 3, 1.0 / 3, 2.0 / 3, -1.0 / 6});
   expect_near(determinant(here, a), {-6});
   expect_near(slogdet(here, a).logarithm, {std::log(6.0)});
@@ -100,6 +99,45 @@ TEST_P(Dense, Decomposes) {
   expect_near(svd(here, a, {.vectors = SvdOptions::Vectors::none}).s, {8, 2});
   expect_near(randomized_svd(here, a, {.rank = 1}).s, {8});
   expect_near(polar(here, a).u, {1, 0, 0, 1});
+}
+
+TEST_P(Dense, TakesLists) {
+  const Context here = context();
+  const std::array arrays{matrix({1, 1}, {4}), matrix({2, 2}, {5, 3, 3, 5}), matrix({2, 2}, {1, 2, 2, 4})};
+  const std::array sides{matrix({1}, {8}), matrix({2}, {8, 8})};
+  const std::vector<Factor> all(arrays.begin(), arrays.end());
+  const std::vector<ConstView> b(sides.begin(), sides.end());
+  const auto regular = std::span(all).first(2);
+  expect_near(solve_each(here, regular, b)[0], {2});
+  expect_near(solve_each(here, factorize_each(here, regular), b)[1], {1, 1});
+  expect_near(run_each(here, EighOptions{}, all)[1][0], {2, 8});
+  EXPECT_THAT([&] { factorize_each(here, all); }, throws<NumericalError>("pivot 2 of 2 is zero (in item 2)"));
+  EXPECT_THAT([&] { solve_each(here, all, b); }, throws<ValueError>("a has 3 items and b 2"));
+  std::vector<Array> statuses;
+  expect_near(run_each(here, InverseOptions{}, all, {}, &statuses)[0][0], {0.25});
+  EXPECT_THAT(gnomon::test::elements_of<int>(here, statuses[2]), ElementsAre(2));
+}
+
+TEST_P(Dense, ABatchOfSmallMatricesIsOneStep) {
+  const Spec square = Spec::contiguous(float64, {8, 5, 5}, context().device());
+  const auto expect_one_step = [&](const DenseTask& task, const Spec& a, const std::optional<Spec>& b = {}) {
+    // The second hands over the statuses.
+    const std::string words = DensePlan(context(), task, {.a = a, .b = b}).describe();
+    EXPECT_THAT(words, ::testing::AllOf(HasSubstr("step 2"), ::testing::Not(HasSubstr("step 3"))));
+  };
+  for (const Method method : {Method::lu, Method::cholesky, Method::ldl, Method::qr})
+    expect_one_step(SolveOptions{.method = method}, square, square);
+  for (const DenseTask& task : std::initializer_list<DenseTask>{
+           InverseOptions{}, DeterminantOptions{}, CholeskyOptions{}, LdlOptions{}, EighOptions{.first = 1}})
+    expect_one_step(task, square);
+  expect_one_step(EighOptions{}, square, square);
+  for (const std::int64_t columns : {3, 7}) {
+    const Spec oblong = Spec::contiguous(float64, {8, 5, columns}, context().device());
+    expect_one_step(LeastSquaresOptions{}, oblong, square);
+    for (const DenseTask& task :
+         std::initializer_list<DenseTask>{LuOptions{}, QrOptions{}, SvdOptions{}, PolarOptions{}})
+      expect_one_step(task, oblong);
+  }
 }
 
 TEST_P(Dense, ThrowsWarnsOrReturnsStatuses) {
@@ -230,6 +268,27 @@ TEST_F(DenseOnTheGpu, TheUncheckedFormCanBeCaptured) {
       EXPECT_THAT(gnomon::test::elements_of<int>(gpu, statuses), ::testing::Each(0));
     }
   }
+}
+
+TEST_F(DenseOnTheGpu, UncheckedIterationsCanBeCaptured) {
+  const gnomon::test::NonBlockingStream stream;
+  const Context& gpu = stream.context();
+  const Band band(gpu, 50, 3, 2);
+  const Array statuses = empty(gpu, int32, {2});
+  const DensePlan refined(gpu, SolveOptions{.mixed_precision = true}, {.a = band.a.spec(), .b = band.b.spec()});
+  const Array x = empty(gpu, refined.output());
+  stream.capture([&] { EXPECT_TRUE(refined.execute_unchecked(gpu, {band.a, band.b}, {x}, statuses).fell_back); })();
+  EXPECT_LT(distance(gpu, x, band.ones), 1e-13);
+
+  // The first is positive definite, so it is its own P, and the second has a column of zeros.
+  const std::vector<Number> first = values(gpu, band.a.sliced(0, 0, 1));
+  copy(gpu, zeros(gpu, float64, {1, 50, 1}), band.a.sliced(0, 1, 1).sliced(2, 7, 1));
+  const DensePlan plan(gpu, PolarOptions{.newton_schulz = true}, {.a = band.a.spec()});
+  const Array u = empty(gpu, plan.outputs()[0]);
+  const Array p = empty(gpu, plan.outputs()[1]);
+  stream.capture([&] { EXPECT_EQ(plan.execute_unchecked(gpu, {band.a}, {u, p}, statuses).steps, 100); })();
+  EXPECT_LT(distance(gpu, p.sliced(0, 0, 1), first), 1e-13);
+  EXPECT_THAT(gnomon::test::elements_of<int>(gpu, statuses), ElementsAre(succeeded, not_converged));
 }
 
 }  // namespace

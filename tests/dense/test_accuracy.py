@@ -129,7 +129,8 @@ def test_cholesky(device, dtype, n, batched):
 
 
 @pytest.mark.parametrize(
-    ("m", "n", "batched"), [*((n, n, batched) for n, batched in SQUARE), (9, 4, True), (40, 70, False)]
+    ("m", "n", "batched"),
+    [*((n, n, batched) for n, batched in SQUARE), (9, 4, True), (13, 20, True), (100, 6, True), (40, 70, False)],
 )
 def test_lu(device, dtype, m, n, batched):
     for a in cases(m, n, dtype, batched):
@@ -172,7 +173,7 @@ def test_eigh(device, dtype, n, batched):
             assert_small((wide(found) - np.linalg.eigvalsh(wide(a)))[..., None, :], norm(wide(a)), dtype, n)
 
 
-@pytest.mark.parametrize(("n", "batched"), [(7, True), (40, True), (40, False)])
+@pytest.mark.parametrize(("n", "batched"), [(7, True), (14, True), (40, True), (40, False)])
 def test_a_range_and_pencils(device, dtype, n, batched):
     b = matrix("random", n, n, dtype, "definite")
     for a in cases(n, n, dtype, batched, "hermitian"):
@@ -244,7 +245,7 @@ def test_randomized_svd_finds_the_leading_values(device, dtype):
     np.testing.assert_allclose(found, np.linalg.svdvals(a)[:8], rtol=1e-3)
 
 
-@pytest.mark.parametrize(("m", "n", "batched"), [(5, 5, True), (4, 9, True), (70, 40, False)])
+@pytest.mark.parametrize(("m", "n", "batched"), [(5, 5, True), (4, 9, True), (14, 11, True), (70, 40, False)])
 @pytest.mark.parametrize("method", ["svd", "newton-schulz"])
 @pytest.mark.parametrize("side", ["right", "left"])
 def test_polar(device, dtype, m, n, batched, method, side):

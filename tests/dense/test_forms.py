@@ -174,6 +174,54 @@ def test_lists_of_unequal_sizes(device):
     assert [int(status) for status in linalg.cholesky([given[0], -given[1]], check=False)[1]] == [0, 1]
 
 
+def test_a_factorization_of_a_list(device):
+    matrices = [matrix("random", n, n, "float64") for n in (2, 5, 40)]
+    given = [on(device, a) for a in matrices]
+    factors = linalg.Factorization(given)
+    for a, x, inverse, (sign, _) in zip(matrices, factors.solve(given), factors.inv(), factors.slogdet(), strict=True):
+        assert_solves(a, x, a)
+        assert_solves(a, inverse, np.eye(len(a)))
+        assert host(sign) == np.linalg.slogdet(a).sign
+    assert_solves(matrices[1], linalg.Factorization(given[1]).solve([given[1], given[1][:, :2]])[1], matrices[1][:, :2])
+    with pytest.raises(linalg.LinAlgError, match=r"pivot 1 of 5 is zero \(in item 1\)"):
+        linalg.Factorization([given[0], 0 * given[1]])
+    assert [int(status) for status in linalg.Factorization([given[0], 0 * given[1]], check=False).statuses] == [0, 1]
+    with pytest.raises(ValueError, match="b has 2 items; expected 3"):
+        factors.solve(given[:2])
+
+
+@pytest.mark.parametrize("shape", [(5, 4, 4), (5, 20, 7), (5, 6, 19)])
+def test_each_form_of_the_permutation_is_scipys(device, shape):
+    a = random_array(shape, "float64")
+    for form in ({}, {"permute_l": True}, {"p_indices": True}):
+        for found, expected in zip(linalg.lu(on(device, a), **form), scipy.linalg.lu(a, **form), strict=True):
+            np.testing.assert_allclose(host(found), expected, atol=1e-13)
+
+
+@pytest.mark.parametrize("n", [2, 7, 19])
+def test_a_batched_ldl_pivots_as_lapack_does(device, n):
+    a = random_array((9, n, n), "complex128")
+    a = a + a.conj().mT
+    a[::2, range(n), range(n)] = 0
+    found = [host(part) for part in linalg.ldl(on(device, a))]
+    for i, member in enumerate(a):
+        for part, expected in zip(found, scipy.linalg.ldl(member), strict=True):
+            np.testing.assert_allclose(part[i], expected, atol=1e-11)
+    assert_solves(a, linalg.solve(on(device, a), on(device, a), assume_a="her", method="ldl"), a)
+
+
+@pytest.mark.parametrize("shape", [(5, 11, 4), (5, 4, 11)])
+def test_a_batched_fit_of_many_sides_is_numpys(device, shape):
+    a, b = random_array(shape, "complex128"), random_array((*shape[:2], 70), "complex128", 1)
+    a[1, :, 2] = a[1, :, 0]
+    a[1, 2] = a[1, 0]
+    fit = linalg.lstsq(on(device, a), on(device, b), 1e-12)
+    expected = np.linalg.pinv(a, 1e-12) @ b
+    np.testing.assert_allclose(host(fit.x), expected, atol=1e-12)
+    np.testing.assert_allclose(host(fit.residuals), (abs(a @ expected - b) ** 2).sum(axis=1), atol=1e-12)
+    assert host(fit.rank).tolist() == [4, 3, 4, 4, 4]
+
+
 def test_eigenvalues_in_an_interval(device):
     values, vectors = linalg.eigh(on(device, np.diag([4.0, 1, 3, 2])), subset_by_value=(1, 3))
     assert (host(values).tolist(), abs(host(vectors)).argmax(axis=0).tolist()) == ([2, 3], [3, 2])

@@ -22,7 +22,7 @@ FOR_BOTH(
 // Each array is M x M, in row-major order.
 enum Slab { general, definite, right, by_cholesky, by_lu, by_lu_adjoint, by_lu_unpivoted, by_triangle, by_tridiagonal,
             tall_solution, wide_solution, q_times_r, lq_adjoint, eigenvectors, eigenvalues, band_vectors, band_values,
-            left_vectors, singular_values, right_vectors, summary, slabs };
+            left_vectors, singular_values, right_vectors, by_ldl, triangle_times, summary, slabs };
 
 template <class T, int M, int N, class Team>
 GNOMON_INLINE void exercise(const Team& team, T* memory) {
@@ -40,11 +40,17 @@ GNOMON_INLINE void exercise(const Team& team, T* memory) {
 
   auto a = loaded(square, definite);
   solved(b, by_triangle, [&](auto& x) { solve_triangular<Triangle::upper, Form::adjoint>(a, x); });
+  solved(b, triangle_times, [&](auto& x) { multiply_triangular<Triangle::lower>(a, x); });
   failures += cholesky(a);
   solved(b, by_cholesky, [&](auto& x) { cholesky_solve(a, x); });
   a = loaded(square, definite);
   failures += lu_without_pivoting(a);
   solved(b, by_lu_unpivoted, [&](auto& x) { lu_solve<Form::transposed>(a, x); });
+  a = loaded(square, definite);
+  a.for_each([](int i, int j, T& element) { element = i == j ? T{} : element; });
+  const auto blocks = ldl(a);
+  failures += blocks.status;
+  solved(b, by_ldl, [&](auto& x) { ldl_solve(a, blocks, x); });
   a = loaded(square, general);
   const Real mean = largest_row_mean(a);
   const auto pivots = lu(a);
@@ -176,6 +182,8 @@ struct Trial {
     const Dense tall = slab(general, m, n);
     const Dense wide = slab(general, n, m);
     expect("Cholesky", h, slab(by_cholesky, n, 2), b);
+    expect("LDL", h.kept([](int i, int j) { return i != j; }), slab(by_ldl, n, 2), b);
+    expect("a triangle's product", h.kept([](int i, int j) { return j <= i; }), b, slab(triangle_times, n, 2));
     expect("LU", a, slab(by_lu, n, 2), b);
     expect("LU's adjoint", a.adjoint(), slab(by_lu_adjoint, n, 2), b);
     expect("LU without pivoting", {n, n, [&](int i, int j) { return h.at(j, i); }}, slab(by_lu_unpivoted, n, 2), b);

@@ -5,6 +5,7 @@
 #include <gnomon/device/solver/cholesky.cuh>
 #include <gnomon/device/solver/condition.cuh>
 #include <gnomon/device/solver/eigh.cuh>
+#include <gnomon/device/solver/ldl.cuh>
 #include <gnomon/device/solver/lu.cuh>
 #include <gnomon/device/solver/qr.cuh>
 #include <gnomon/device/solver/svd.cuh>

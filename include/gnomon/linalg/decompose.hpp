@@ -111,8 +111,9 @@ struct SvdFactors {
 struct PolarOptions {
   /// a = P U, in place of a = U P.
   bool left = false;
-  /// Products alone, in place of an SVD, to which it falls back for a singular matrix. It waits for the stream at each
-  /// step.
+  /// Products alone, in place of an SVD, to which it falls back for a singular matrix. On a GPU the unchecked form
+  /// cannot wait to see it converge: it takes 50 steps in single precision and 100 in double, and a status says if
+  /// those fell short.
   bool newton_schulz = false;
 };
 

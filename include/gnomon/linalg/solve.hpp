@@ -7,7 +7,6 @@
 
 #include <gnomon/linalg/factor.hpp>
 #include <optional>
-#include <span>
 
 namespace gnomon::linalg {
 
@@ -35,7 +34,7 @@ struct SolveOptions {
   /// The estimate costs two more solves with one right-hand side.
   bool check_condition = true;
   /// For double precision: factors in single precision and refines, or if that stalls starts again in double.
-  /// It waits for the stream at each step.
+  /// To see a stall it must wait for the stream, so on a GPU the unchecked form works in double throughout.
   bool mixed_precision = false;
 };
 
@@ -75,9 +74,6 @@ struct LeastSquares {
 
 GNOMON_API Array solve(const Context& context, const Factor& a, const ConstView& b, const SolveOptions& options = {},
                        Array* statuses = nullptr);
-/// Systems of any sizes and types, one after another.
-GNOMON_API std::vector<Array> solve_each(const Context& context, std::span<const Factor> a,
-                                         std::span<const ConstView> b, const SolveOptions& options = {});
 GNOMON_API Array inverse(const Context& context, const Factor& a, const InverseOptions& options = {},
                          Array* statuses = nullptr);
 

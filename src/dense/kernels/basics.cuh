@@ -84,10 +84,12 @@ GNOMON_INLINE auto is_well_conditioned(const Real& condition) {
 #if defined(__CUDA_ARCH__)
 GNOMON_INLINE float logarithm(float x) { return logf(x); }
 GNOMON_INLINE double logarithm(double x) { return log(x); }
+GNOMON_INLINE float exponential(float x) { return expf(x); }
 GNOMON_INLINE double exponential(double x) { return exp(x); }
 #else
 GNOMON_INLINE float logarithm(float x) { return __builtin_logf(x); }
 GNOMON_INLINE double logarithm(double x) { return __builtin_log(x); }
+GNOMON_INLINE float exponential(float x) { return __builtin_expf(x); }
 GNOMON_INLINE double exponential(double x) { return __builtin_exp(x); }
 #endif
 

@@ -5,25 +5,20 @@
 // The comment on each step lists its operands.
 
 #include <dense/kernels/member.cuh>
+#include <gnomon/device/solver/ldl.cuh>
 
 namespace gnomon::kernels::dense {
 
 template <class T>
-GNOMON_INLINE T mirror_of(const Member& member, const T& element) {
-  return member.mode() == 1 ? conjugate(element) : element;
+GNOMON_INLINE T mirrored(const Member& member, const T& element) {
+  return mirror_of(member.mode() == 1, element);
 }
 
-/// Overwrites `first` and `second` with the solution for a block of D. Dividing first keeps products in range.
+/// Overwrites `first` and `second` with the solution for a block of D.
 template <class T>
 GNOMON_INLINE void solve_block(const Member& member, const T& top, const T& below, const T& bottom, T& first,
                                T& second) {
-  const auto by_below = Divisor<T>::of(below);
-  const auto by_above = Divisor<T>::of(mirror_of(member, below));
-  const T scale = reciprocal(by_above(top) * by_below(bottom) - number<T>(1));
-  const T one = by_above(first);
-  const T other = by_below(second);
-  first = (by_below(bottom) * one - other) * scale;
-  second = (by_above(top) * other - one) * scale;
+  BlockInverse<T>(top, mirrored(member, below), below, bottom).solve(first, second);
 }
 
 /// (a, order, below): the method of Bunch and Kaufman, on a matrix that is given whole and kept so.
@@ -38,8 +33,7 @@ struct FactorLdl {
 
   template <class T>
   static GNOMON_INLINE Pivot choose_pivot(const MatrixAt<T>& a, int k) {
-    // (1 + sqrt(17)) / 8 bounds the growth best.
-    constexpr auto share = static_cast<RealOf<T>>(0.6403882032022076);
+    constexpr auto share = static_cast<RealOf<T>>(pivot_share);
     const auto corner = size(a(k, k));
     const auto column = Member::peak(k + 1, a.rows, [&](int i) { return size(a(i, k)); });
     if (!(corner < share * column.value)) return {k, 1};
@@ -76,8 +70,8 @@ struct FactorLdl {
         T second = a(last, i);
         if (last > k) solve_block(member, a(k, k), a(last, k), a(last, last), first, second);
         if (last == k) first = second = size(a(k, k)) == 0 ? T{} : Divisor<T>::of(a(k, k)).exactly(first, a(k, k));
-        a(i, k) = mirror_of(member, first);
-        a(i, last) = mirror_of(member, second);
+        a(i, k) = mirrored(member, first);
+        a(i, last) = mirrored(member, second);
       });
       Member::wait();
       if (last > k && member.leads()) exchange(below(k), a(last, k));
@@ -87,7 +81,7 @@ struct FactorLdl {
         const int j = last + 1 + column;
         T element = minus_product(a(i, j), a(i, k), a(k, j));
         if (last > k) element = minus_product(element, a(i, last), a(last, j));
-        a(j, i) = mirror_of(member, element);
+        a(j, i) = mirrored(member, element);
         a(i, j) = i == j && member.mode() == 1 ? number<T>(real_part(element)) : element;
       });
       Member::wait();
@@ -161,7 +155,7 @@ struct ExpandBlocks {
     const auto diagonal = member.operand<const T>(1);
     const auto below = member.operand<const T>(2);
     member.for_each(d, [&](int i, int j) {
-      d(i, j) = i == j ? diagonal(i) : i == j + 1 ? below(j) : j == i + 1 ? mirror_of(member, below(i)) : T{};
+      d(i, j) = i == j ? diagonal(i) : i == j + 1 ? below(j) : j == i + 1 ? mirrored(member, below(i)) : T{};
     });
   }
 };

@@ -184,8 +184,7 @@ struct Exponentiate {
   template <class T>
   static GNOMON_INLINE void run(const Member& member) {
     if (!member.leads()) return;
-    const auto magnitude = static_cast<RealOf<T>>(exponential(member.operand<const RealOf<T>>(2)()));
-    member.operand<T>(0)() = member.operand<const T>(1)() * magnitude;
+    member.operand<T>(0)() = member.operand<const T>(1)() * exponential(member.operand<const RealOf<T>>(2)());
   }
 };
 

@@ -160,7 +160,11 @@ class Member {
   GNOMON_INLINE void note(int status) const {
     if (leads()) arguments_.reports.note(index_, status);
   }
-  GNOMON_INLINE void ask_for_another_step() const { Reports::raise(arguments_.reports.unfinished); }
+  /// It is a failure if nobody listens.
+  GNOMON_INLINE void ask_for_another_step() const {
+    if (arguments_.reports.unfinished == nullptr) note(device::not_converged);
+    Reports::raise(arguments_.reports.unfinished);
+  }
 
  private:
   const MemberArguments& arguments_;

@@ -49,7 +49,7 @@ __device__ __forceinline__ Element* tile_memory() {
 /// Rows move through the tile in a few wide accesses, where shuffles would take several for each element.
 template <class Config>
 struct TiledTeam : device::WarpTeam<Config::team_size> {
-  static constexpr bool permutes_rows = true;
+  static constexpr bool rearranges = true;
   static constexpr bool publishes_pivots = Config::team_size == 32 && sizeof(typename Config::T) > 4;
   using device::WarpTeam<Config::team_size>::WarpTeam;
 
@@ -66,17 +66,28 @@ struct TiledTeam : device::WarpTeam<Config::team_size> {
   template <class T, int Rows, int Columns>
   static __device__ __forceinline__ void permute_rows(device::Matrix<T, Rows, Columns, TiledTeam>& a,
                                                       const device::Vector<int, Rows, TiledTeam>& order) {
-    constexpr Tile tile(Rows, Columns, true, Config::team_size, sizeof(T));
-    const auto at = [&](int i, int j) -> T& {
+    const auto at = laid_down(a);
+    a.for_each([&](int i, int j, T& element) { element = at(order(i / Config::team_size), j); });
+  }
+
+  template <class T, int Order>
+  static __device__ __forceinline__ void transpose(device::Matrix<T, Order, Order, TiledTeam>& a) {
+    const auto at = laid_down(a);
+    a.for_each([&](int i, int j, T& element) { element = at(j, i); });
+  }
+
+ private:
+  /// Returns a way to read any element from the tile.
+  template <class T, int Rows, int Columns>
+  static __device__ __forceinline__ auto laid_down(device::Matrix<T, Rows, Columns, TiledTeam>& a) {
+    const auto at = [](int i, int j) -> T& {
+      constexpr Tile tile(Rows, Columns, true, Config::team_size, sizeof(T));
       return tile_memory<Config, T>()[tile.place(lane() / Config::team_size, i, j)];
     };
     __syncwarp();
     a.for_each([&](int i, int j, const T& element) { at(i, j) = element; });
     __syncwarp();
-    for_rows(a, 0, Rows, [&](int slot) {
-      GNOMON_UNROLL
-      for (int j = 0; j < Columns; ++j) a(slot, j) = at(order(slot), j);
-    });
+    return at;
   }
 };
 
@@ -104,6 +115,8 @@ class WarpIo {
 
   [[nodiscard]] __device__ __forceinline__ bool has_work() const { return live_ > 0; }
   static __device__ __forceinline__ constexpr Job job() { return Config::job(); }
+  static constexpr bool may_have(Port port) { return Config::job().has(port); }
+  [[nodiscard]] __device__ __forceinline__ double cutoff() const { return arguments_.cutoff; }
   static __device__ __forceinline__ Team team() {
     if constexpr (size == 1) {
       return {};
@@ -120,7 +133,7 @@ class WarpIo {
   __device__ __forceinline__ void load(device::Matrix<Element, rows, Width, Team>& matrix, int first = 0) const {
     constexpr Layout layout = Config::job().ports[Which];
     if constexpr (layout.exists) {
-      constexpr Fill fill = Which == a ? Config::job().fill : Fill::general;
+      constexpr Fill fill = Which == a || Which == metric ? Config::job().fill : Fill::general;
       constexpr Tile tile(layout, Width, size, sizeof(Element));
       __syncwarp();
       for_each_part<Which, Element, Width>(first, fill, [](auto* global, auto* shared) { start_copy(shared, global); });
@@ -160,20 +173,19 @@ class WarpIo {
   }
 
   template <Port Which, class Element>
-  __device__ __forceinline__ void store_scalar(const Element& value) const {
+  __device__ __forceinline__ void store_scalar(const Element& value, int row = 0) const {
     constexpr Layout layout = Config::job().ports[Which];
-    if (layout.exists && speaks()) static_cast<Element*>(arguments_.ports[Which])[member() * layout.member] = value;
+    if (row < layout.rows && leads() && (Which == residuals || group_ == 0))
+      static_cast<Element*>(arguments_.ports[Which])[member() * layout.member + row * layout.row] = value;
   }
 
   __device__ __forceinline__ void report(int status) const {
-    if (speaks()) arguments_.reports.note(member(), status, job().is_first_status);
+    if (leads() && group_ == 0) arguments_.reports.note(member(), status, job().is_first_status);
   }
 
  private:
   [[nodiscard]] __device__ __forceinline__ long long member() const { return first_ + lane() / size; }
-  [[nodiscard]] __device__ __forceinline__ bool speaks() const {
-    return lane() % size == 0 && lane() / size < live_ && group_ == 0;
-  }
+  [[nodiscard]] __device__ __forceinline__ bool leads() const { return lane() % size == 0 && lane() / size < live_; }
 
   /// Spreads `Width` columns, from `first`, over the warp in the order of global memory, and calls `move` with the two
   /// addresses of each piece, or failing that of each element, that `fill` reads.

@@ -18,8 +18,8 @@ namespace detail {
 
 /// Takes multiples of the pivot's row, which `pivot_row(j)` gives, from the rows for which `is_below(slot)`.
 /// A zero pivot leaves them alone, so that a singular matrix has factors too.
-template <class T, int Order, class Team, class Row, class IsBelow>
-GNOMON_INLINE void eliminate(Matrix<T, Order, Order, Team>& a, int k, int first_slot, const Row& pivot_row,
+template <class T, int Rows, int Columns, class Team, class Row, class IsBelow>
+GNOMON_INLINE void eliminate(Matrix<T, Rows, Columns, Team>& a, int k, int first_slot, const Row& pivot_row,
                              const IsBelow& is_below, IndexOf<T>& status) {
   const T pivot = pivot_row(k);
   const auto is_zero = size(pivot) == RealOf<T>(0);
@@ -46,8 +46,8 @@ GNOMON_INLINE void eliminate(Matrix<T, Order, Order, Team>& a, int k, int first_
   }
 }
 
-template <class T, int Order, class Team>
-GNOMON_INLINE void eliminate_below(Matrix<T, Order, Order, Team>& a, int k, IndexOf<T>& status) {
+template <class T, int Rows, int Columns, class Team>
+GNOMON_INLINE void eliminate_below(Matrix<T, Rows, Columns, Team>& a, int k, IndexOf<T>& status) {
   const auto pivot_row =
       share_row<true>(a.team(), k % Team::size, k, a.columns(), [&](int j) { return a(k / Team::size, j); });
   eliminate(
@@ -55,11 +55,11 @@ GNOMON_INLINE void eliminate_below(Matrix<T, Order, Order, Team>& a, int k, Inde
 }
 
 /// A thread on its own exchanges rows as it goes.
-template <class T, int Order, class Team>
-GNOMON_INLINE void lu_by_exchanges(Matrix<T, Order, Order, Team>& a, Pivots<T, Order, Team>& pivots) {
+template <class T, int Rows, int Columns, class Team>
+GNOMON_INLINE void lu_by_exchanges(Matrix<T, Rows, Columns, Team>& a, Pivots<T, Rows, Team>& pivots) {
   using Index = IndexOf<T>;
   GNOMON_UNROLL_ON_GPU
-  for (int k = 0; k < a.rows(); ++k) {
+  for (int k = 0; k < smaller(a.rows(), a.columns()); ++k) {
     RealOf<T> best = size(a(k, k));
     Index chosen(k);
     GNOMON_UNROLL_ON_GPU
@@ -94,15 +94,15 @@ GNOMON_INLINE unsigned winning_tag(const Team& team, Real magnitude, unsigned ta
 }
 
 /// In a team, rows stay with their threads until the end, and only their places are exchanged.
-template <class T, int Order, class Team>
-GNOMON_INLINE void lu_by_places(Matrix<T, Order, Order, Team>& a, Pivots<T, Order, Team>& pivots) {
+template <class T, int Rows, int Columns, class Team>
+GNOMON_INLINE void lu_by_places(Matrix<T, Rows, Columns, Team>& a, Pivots<T, Rows, Team>& pivots) {
   constexpr unsigned most = 0xffff;
   auto places = pivots.order;
   GNOMON_UNROLL_ON_GPU
-  for (int k = 0; k < Order; ++k) {
+  for (int k = 0; k < smaller(Rows, Columns); ++k) {
     RealOf<T> best = 0;
     unsigned tag = 0;
-    for_rows(a, 0, Order, [&](int slot) {
+    for_rows(a, 0, Rows, [&](int slot) {
       // Of equal pivots LAPACK takes the one that comes first.
       const unsigned own = (most - places(slot)) << 16 | a.row(slot);
       const RealOf<T> magnitude = size(a(slot, k));
@@ -119,7 +119,7 @@ GNOMON_INLINE void lu_by_places(Matrix<T, Order, Order, Team>& a, Pivots<T, Orde
     for (int slot = 0; slot < a.slots(); ++slot)
       places(slot) = choose(a.row(slot) == row, k, choose(places(slot) == k, place, places(slot)));
 
-    const auto pivot_row = share_row<true>(a.team(), row % Team::size, k, Order, [&](int j) {
+    const auto pivot_row = share_row<true>(a.team(), row % Team::size, k, Columns, [&](int j) {
       T element = a(0, j);
       GNOMON_UNROLL_ON_GPU
       for (int slot = 1; slot < a.slots(); ++slot) element = choose(row / Team::size == slot, a(slot, j), element);
@@ -127,12 +127,13 @@ GNOMON_INLINE void lu_by_places(Matrix<T, Order, Order, Team>& a, Pivots<T, Orde
     });
     eliminate(a, k, 0, pivot_row, [&](int slot) { return places(slot) > k; }, pivots.status);
   }
+  if constexpr (Rows > Columns) pivots.order = inverse_permutation(places);
   permute_rows(a, pivots.order);
 }
 
 /// `pivots` comes with a sign of 1 and a status of zero.
-template <class T, int Order, class Team>
-GNOMON_INLINE void factor_with_pivots(Matrix<T, Order, Order, Team>& a, Pivots<T, Order, Team>& pivots) {
+template <class T, int Rows, int Columns, class Team>
+GNOMON_INLINE void factor_with_pivots(Matrix<T, Rows, Columns, Team>& a, Pivots<T, Rows, Team>& pivots) {
   pivots.order.for_each([](int i, int /*column*/, IndexOf<T>& row) { row = IndexOf<T>(i); });
   if constexpr (Team::size == 1) {
     lu_by_exchanges(a, pivots);
@@ -144,10 +145,10 @@ GNOMON_INLINE void factor_with_pivots(Matrix<T, Order, Order, Team>& a, Pivots<T
 }  // namespace detail
 
 /// Overwrites `a` with U and, below the diagonal, L, whose own diagonal is ones. It pivots as LAPACK's getrf does.
-template <class T, int Order, class Team>
-GNOMON_INLINE Pivots<T, Order, Team> lu(Matrix<T, Order, Order, Team>& a) {
+template <class T, int Rows, int Columns, class Team>
+GNOMON_INLINE Pivots<T, Rows, Team> lu(Matrix<T, Rows, Columns, Team>& a) {
   using Index = detail::IndexOf<T>;
-  Pivots<T, Order, Team> pivots{a.template new_column<Index>(), Index(1), Index(0)};
+  Pivots<T, Rows, Team> pivots{a.template new_column<Index>(), Index(1), Index(0)};
   detail::factor_with_pivots(a, pivots);
   return pivots;
 }

@@ -213,10 +213,24 @@ GNOMON_INLINE Matrix<T, Columns, Rows, Team> transpose(const Matrix<T, Rows, Col
   return turned;
 }
 
+template <Form How = Form::adjoint, class T, int Order, class Team>
+GNOMON_INLINE void transpose_in_place(Matrix<T, Order, Order, Team>& a) {
+  if constexpr (Team::rearranges) {
+    a.team().transpose(a);
+  } else if constexpr (Team::size == 1) {
+    a.for_each([&](int i, int j, T& element) {
+      if (j < i) element = detail::exchanged(a(j, i), element);
+    });
+  } else {
+    a = transpose<Form::transposed>(a);
+  }
+  if constexpr (How == Form::adjoint) a.for_each([](int, int, T& element) { element = detail::conjugate(element); });
+}
+
 /// Row i becomes what row `order[i]` was.
 template <class T, class Index, int Rows, int Columns, class Team>
 GNOMON_INLINE void permute_rows(Matrix<T, Rows, Columns, Team>& a, const Vector<Index, Rows, Team>& order) {
-  if constexpr (Team::permutes_rows && Columns > 1) {
+  if constexpr (Team::rearranges && Columns > 1) {
     a.team().permute_rows(a, order);
   } else {
     auto before = a.new_column();
@@ -228,6 +242,17 @@ GNOMON_INLINE void permute_rows(Matrix<T, Rows, Columns, Team>& a, const Vector<
           a, [&](int slot) { a(slot, j) = detail::choose(a.row(slot) < a.rows(), column.pick(order(slot)), T{}); });
     }
   }
+}
+
+/// Row i becomes what row i + `distance` was, or the nearest one that there is.
+template <class T, int Rows, class Team>
+GNOMON_INLINE void shift_rows(Vector<T, Rows, Team>& column, int distance) {
+  using namespace detail;
+  auto order = column.template new_column<IndexOf<T>>();
+  order.for_each([&](int i, int /*column*/, IndexOf<T>& row) {
+    row = IndexOf<T>(larger(smaller(i + distance, column.rows() - 1), 0));
+  });
+  permute_rows(column, order);
 }
 
 /// The permutation that undoes `order`.

@@ -32,6 +32,11 @@ using IndexOf = typename Number<T>::Index;
 template <class T>
 inline constexpr bool is_complex_number = !is_same<T, RealOf<T>>;
 
+template <class T>
+struct Pair {
+  T first, second;
+};
+
 /// The gap between 1 and the next number.
 template <class T>
 inline constexpr PartOf<T> epsilon = static_cast<PartOf<T>>(is_same<PartOf<T>, float> ? 0x1p-23 : 0x1p-52);
@@ -239,6 +244,14 @@ GNOMON_INLINE void swap_if(const Mask& condition, T& a, T& b) {
   const T second = b;
   a = choose(condition, second, first);
   b = choose(condition, first, second);
+}
+
+/// Puts `value` in `place`, and returns what was there.
+template <class T>
+GNOMON_INLINE T exchanged(T& place, const T& value) {
+  const T before = place;
+  place = value;
+  return before;
 }
 
 /// `status`, or if that is zero and `happened`, `code`.

@@ -11,8 +11,8 @@ struct TeamTraits {
   static constexpr bool uses_memory = false;
   /// A matrix's template arguments are then only the most that it can hold.
   static constexpr bool sizes_at_run_time = false;
-  /// It has a quicker way of its own: permute_rows(matrix, order).
-  static constexpr bool permutes_rows = false;
+  /// It has quicker ways of its own: permute_rows(matrix, order) and transpose(square).
+  static constexpr bool rearranges = false;
   /// It shares a pivot's row by `publish`, as a team that uses memory does everything.
   static constexpr bool publishes_pivots = false;
 };

@@ -67,4 +67,22 @@ GNOMON_INLINE void solve_triangular(const Matrix<T, Rows, Columns, Team>& a, Mat
   }
 }
 
+/// b = t b, for a triangle t of `a`.
+template <Triangle Which, class T, int Order, int Count, class Team>
+GNOMON_INLINE void multiply_triangular(const Matrix<T, Order, Order, Team>& a, Matrix<T, Order, Count, Team>& b) {
+  using namespace detail;
+  constexpr bool lower = Which == Triangle::lower;
+  GNOMON_UNROLL_ON_GPU
+  for (int step = 0; step < a.rows(); ++step) {
+    const int k = lower ? a.rows() - 1 - step : step;
+    const auto row = share_row(a.team(), k % Team::size, 0, b.columns(), [&](int j) { return b(k / Team::size, j); });
+    GNOMON_UNROLL_ON_GPU
+    for (int j = 0; j < b.columns(); ++j) {
+      const T x = row(j);
+      for_rows(a, lower ? k : 0, lower ? a.rows() : k + 1,
+               [&](int slot) { b(slot, j) = plus_product(choose(a.row(slot) == k, T{}, b(slot, j)), a(slot, k), x); });
+    }
+  }
+}
+
 }  // namespace gnomon::device

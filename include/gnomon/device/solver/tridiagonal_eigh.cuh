@@ -7,11 +7,6 @@
 namespace gnomon::device {
 namespace detail {
 
-template <class T>
-struct Pair {
-  T first, second;
-};
-
 /// Wilkinson's: the eigenvalue of the 2 x 2 block that ends at row `last` which is nearer to its corner.
 template <class Real, int Order, class Team>
 GNOMON_INLINE Real shift_for(const Vector<Real, Order, Team>& middle, const Vector<Real, Order, Team>& beside,

@@ -98,6 +98,17 @@ def items_of(operation: str, name: str, given: Array, count: int) -> list[Array]
     return items
 
 
+def each_item(operation: str, count: int, call: Callable[..., Any], **lists: Array) -> list[Any]:
+    """`call` takes the index, and an item of each of `lists`, one of which is `out`."""
+    if lists["out"] is not None and not is_list(lists["out"]):
+        raise TypeError(f"{operation}: the result is a list, so out must be one")
+    results = []
+    for index, items in enumerate(zip(*(items_of(operation, *named, count) for named in lists.items()), strict=True)):
+        with naming_item(index):
+            results.append(call(index, *items))
+    return results
+
+
 def only(result: Array) -> Array:
     return result
 
@@ -126,13 +137,9 @@ def run(
         arrays = _core.dense(request, a, b, where, stream, out, bool(check))
         return result(*arrays) if check else (result(*arrays[:-1]), arrays[-1])
 
-    count = len(a if is_list(a) else b)
-    if out is not None and not is_list(out):
-        raise TypeError(f"{operation}: the result is a list, so out must be one")
-    each = []
-    lists = (items_of(operation, name, given, count) for name, given in (("a", a), ("b", b), ("out", out)))
-    for index, (matrix, right, target) in enumerate(zip(*lists, strict=True)):
-        with naming_item(index):
-            each.append(_core.dense(request, matrix, right, where, stream, target, bool(check)))
+    def item(_index: int, matrix: Array, right: Array, target: Array) -> list[Array]:
+        return _core.dense(request, matrix, right, where, stream, target, bool(check))
+
+    each = each_item(operation, len(a if is_list(a) else b), item, a=a, b=b, out=out)
     results = [result(*(arrays if check else arrays[:-1])) for arrays in each]
     return results if check else (results, [arrays[-1] for arrays in each])

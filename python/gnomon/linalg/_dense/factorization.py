@@ -1,21 +1,22 @@
 """Factors that are kept for many solves."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ... import _core
-from ..._arguments import Array
+from ..._arguments import Array, is_list, naming_item
 from ..._execution import Execution, placement
-from .call import WHOLE, Method, Trans, assumed, form_of, request_for
+from .call import WHOLE, Method, Trans, assumed, each_item, form_of, items_of, only, request_for
 from .solve import SlogdetResult
 
 
 class Factorization:
-    """The factors of a matrix, or of a batch. They stay where the work runs, and `a` may change afterwards.
+    """The factors of a matrix, a batch or a list. They stay where the work runs, and `a` may change afterwards.
 
     The arguments are those of `solve`. `dtype` is that of the factors, if it is to be wider than that of `a`.
-    Its methods never wait for the stream.
+    Its methods never wait for the stream. For a list they take and return lists.
 
     Attributes:
         statuses: With `check=False`, an int32 for each matrix. Otherwise None.
@@ -38,36 +39,58 @@ class Factorization:
         reading, way = assumed(assume_a, lower, method)
         request = request_for("Factorization", reading, provider, _core.SolveTask, way, 0, bool(check_condition), False)
         self._placement = placement(execution)
-        spec = _core.inspect("Factorization", "a", a)[1]
-        self._plan = _core.plan_factorization(request, spec, _dtype_name(dtype), None, False, self._placement)
-        self._storage, *statuses = _core.factorize(self._plan, a, self._placement, stream, bool(check))
-        self.statuses: Array = statuses[0] if statuses else None
-        # It says which package and device results are for, and keeps none of their memory.
-        self._token = _core.new_array(a, (0,), "float32", stream)
+        self._is_list = is_list(a)
+        self._items: list[tuple[_core.DensePlan, Array, Array]] = []
+        statuses = []
+        for index, matrix in enumerate(items_of("Factorization", "a", a, len(a)) if self._is_list else [a]):
+            with naming_item(index, in_list=self._is_list):
+                spec = _core.inspect("Factorization", "a", matrix)[1]
+                plan = _core.plan_factorization(request, spec, _dtype_name(dtype), None, False, self._placement)
+                storage, *unchecked = _core.factorize(plan, matrix, self._placement, stream, bool(check))
+            statuses += unchecked
+            # The last says which package and device results are for, and keeps none of their memory.
+            self._items.append((plan, storage, _core.new_array(matrix, (0,), "float32", stream)))
+        self.statuses: Array = None if check else statuses if self._is_list else statuses[0]
 
-    def _use(self, operation: str, task: tuple[Any, ...], b: Array, out: Array, stream: Any) -> list[Array]:
+    def _use(
+        self,
+        operation: str,
+        task: tuple[Any, ...],
+        b: Array,
+        out: Array,
+        stream: Any,
+        result: Callable[..., Any] = only,
+    ) -> Any:
         request = request_for(operation, WHOLE, None, *task)
-        return _core.use_factors(self._plan, self._storage, request, b, self._token, self._placement, stream, out)
+
+        def use(index: int, right: Array, target: Array) -> Any:
+            plan, storage, token = self._items[index]
+            return result(*_core.use_factors(plan, storage, request, right, token, self._placement, stream, target))
+
+        if not self._is_list and not is_list(b):
+            return use(0, b, out)
+        count = len(self._items if self._is_list else b)
+        return each_item(operation, count, lambda i, *rest: use(i if self._is_list else 0, *rest), b=b, out=out)
 
     def solve(self, b: Array, *, trans: Trans = 0, out: Array = None, stream: Any = None) -> Array:
         """As the function. `b` may not have more precision than the factors."""
-        return self._use("solve", (_core.SolveTask, 0, form_of(trans), True, False), b, out, stream)[0]
+        return self._use("solve", (_core.SolveTask, 0, form_of(trans), True, False), b, out, stream)
 
     def inv(self, *, out: Array = None, stream: Any = None) -> Array:
         """As the function."""
-        return self._use("inv", (_core.InverseTask, 0, True), None, out, stream)[0]
+        return self._use("inv", (_core.InverseTask, 0, True), None, out, stream)
 
-    def slogdet(self, *, stream: Any = None) -> SlogdetResult:
+    def slogdet(self, *, stream: Any = None) -> SlogdetResult | list[SlogdetResult]:
         """As the function."""
-        return SlogdetResult(*self._use("slogdet", (_core.DeterminantTask, True), None, None, stream))
+        return self._use("slogdet", (_core.DeterminantTask, True), None, None, stream, SlogdetResult)
 
     def estimate_condition(self, *, out: Array = None, stream: Any = None) -> Array:
         """As the function."""
-        return self._use("estimate_condition", (_core.ConditionTask, 0), None, out, stream)[0]
+        return self._use("estimate_condition", (_core.ConditionTask, 0), None, out, stream)
 
     def describe(self) -> str:
         """How it was factored: the problem, the provider, the steps and the workspace."""
-        return self._plan.describe()
+        return "\n".join(dict.fromkeys(plan.describe() for plan, _, _ in self._items))
 
 
 def _dtype_name(dtype: Any) -> str | None:
