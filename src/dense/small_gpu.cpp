@@ -87,7 +87,9 @@ GpuJob gpu_job(const Job& job, Dtype dtype, std::int64_t count) {
   int right = 1;
   for (int port = 0; port < Port::port_count; ++port)
     right = std::max(right, goes_by_chunks(job, port) ? job.ports[port].columns : 1);
-  const std::int64_t widest = std::clamp<std::int64_t>(32 / (slots * words), 1, 8);
+  // What follows an SVD is little of its time, and each column of a chunk takes seconds to compile.
+  const std::int64_t widest =
+      std::clamp<std::int64_t>(32 / (slots * words), 1, job.has(Port::unitary) || job.has(Port::rank) ? 2 : 8);
   const auto chunk = static_cast<int>(divide_up(right, divide_up(right, widest)));
   // Further columns go to other warps, which repeat the factorisation.
   const auto warp_columns = static_cast<int>(job.has(Port::x) ? round_up(64, chunk) : right);

@@ -6,17 +6,38 @@
 
 namespace gnomon::kernels::dense {
 
+/// Calls `transform` on all the columns. A large team takes a few at a time, in a loop that compiles far sooner.
+template <class T, int Order, class Team, class Transform>
+GNOMON_INLINE void transform_columns(device::Matrix<T, Order, Order, Team>& matrix, const Transform& transform) {
+  if constexpr (Team::size < 8) {
+    transform(matrix);
+  } else {
+    constexpr int width = Order % 4 == 0 ? 4 : Order % 3 == 0 ? 3 : 2 - Order % 2;
+    GNOMON_KEEP_LOOP
+    for (int first = 0; first < Order; first += width) {
+      device::Matrix<T, Order, width, Team> part(matrix.team());
+      part.for_each([&](int i, int j, T& element) { element = matrix(i / Team::size, j); });
+      transform(part);
+      matrix.for_each([&](int i, int j, T& element) {
+        element = j + width < Order ? matrix(i / Team::size, j + width) : part(i / Team::size, j + width - Order);
+      });
+    }
+  }
+}
+
 /// Makes `matrix` L^-1 a L^-H, or L^H a L, which has the pencil's eigenvalues.
 template <class Matrix>
 GNOMON_INLINE void reduce_pencil(Pencil pencil, Matrix& root, Matrix& matrix) {
   if (pencil != Pencil::a_and_b) device::transpose_in_place(root);
   GNOMON_KEEP_LOOP
   for (int side = 0; side < 2; ++side) {
-    if (pencil == Pencil::a_and_b) {
-      device::solve_triangular<device::Triangle::lower>(root, matrix);
-    } else {
-      device::multiply_triangular<device::Triangle::upper>(root, matrix);
-    }
+    transform_columns(matrix, [&](auto& part) {
+      if (pencil == Pencil::a_and_b) {
+        device::solve_triangular<device::Triangle::lower>(root, part);
+      } else {
+        device::multiply_triangular<device::Triangle::upper>(root, part);
+      }
+    });
     device::transpose_in_place(matrix);
   }
 }
@@ -25,11 +46,13 @@ GNOMON_INLINE void reduce_pencil(Pencil pencil, Matrix& root, Matrix& matrix) {
 template <class Matrix>
 GNOMON_INLINE void restore_vectors(Pencil pencil, Matrix& root, Matrix& vectors) {
   if (pencil != Pencil::a_times_b) device::transpose_in_place(root);
-  if (pencil == Pencil::b_times_a) {
-    device::multiply_triangular<device::Triangle::lower>(root, vectors);
-  } else {
-    device::solve_triangular<device::Triangle::upper>(root, vectors);
-  }
+  transform_columns(vectors, [&](auto& part) {
+    if (pencil == Pencil::b_times_a) {
+      device::multiply_triangular<device::Triangle::lower>(root, part);
+    } else {
+      device::solve_triangular<device::Triangle::upper>(root, part);
+    }
+  });
 }
 
 template <class Io>
