@@ -12,7 +12,7 @@ import harness
 
 import gnomon
 
-FAMILIES = ("fft", "layout", "matmul", "dense")
+FAMILIES = ("fft", "layout", "matmul", "dense", "sparse")
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ if(GNOMON_CUDA)
     HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH ${nvcc_folder}/..
     PATHS /usr/local/cuda PATH_SUFFIXES include)
   set(GNOMON_HAS_CUDA ON)
-  foreach(header cuda.h nvrtc.h nvJitLink.h cufftXt.h cublas_v2.h cublasLt.h cusolverDn.h crt/host_defines.h nvtx3/nvToolsExt.h)
+  foreach(header cuda.h nvrtc.h nvJitLink.h cufftXt.h cublas_v2.h cublasLt.h cusolverDn.h cusparse.h crt/host_defines.h nvtx3/nvToolsExt.h)
     if(NOT EXISTS ${GNOMON_CUDA_INCLUDE_DIR}/${header})
       set(GNOMON_HAS_CUDA OFF)
     endif()

@@ -12,6 +12,7 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 find_package(Threads REQUIRED)
 find_package(fmt 8 REQUIRED)
+find_package(ZLIB REQUIRED)
 
 add_library(gnomon_settings INTERFACE)
 # Wide vectors never cross a function boundary (see core/simd.hpp), so the warning about their ABI does not apply.

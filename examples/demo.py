@@ -5,8 +5,9 @@ import time
 import numpy as np
 
 import gnomon
-from gnomon import fft, linalg, tensor
+from gnomon import fft, linalg, sparse, tensor
 from gnomon.linalg.advanced import MatmulEpilog, matmul
+from gnomon.sparse.ust import NamedFormats, Tensor
 
 generator = np.random.default_rng(0)
 samples = generator.standard_normal((512, 4096), np.float32)
@@ -17,6 +18,9 @@ taps = np.hanning(257).astype(np.float32)
 
 systems = samples.reshape(-1, 8, 8) + 8 * np.eye(8, dtype=np.float32)
 sides = np.ones((len(systems), 8, 1), np.float32)
+
+mostly_zeros = np.where(samples > 2, samples, 0)
+by_rows = Tensor.from_package(mostly_zeros).convert(tensor_format=NamedFormats.CSR)
 
 CASES = {
     "fft": (lambda on: fft.fft(signals, axes=[1], execution=on), lambda: np.fft.fft(signals)),
@@ -34,6 +38,7 @@ CASES = {
         lambda: np.maximum(samples @ weights, 0),
     ),
     "solve, 8 x 8": (lambda on: linalg.solve(systems, sides, execution=on), lambda: np.linalg.solve(systems, sides)),
+    "sparse matmul": (lambda on: sparse.matmul(by_rows, weights, execution=on), lambda: mostly_zeros @ weights),
     "permute": (lambda on: tensor.permute(samples, (1, 0), execution=on), lambda: samples.T.copy()),
 }
 

@@ -7,8 +7,9 @@ set(needs_cuda_headers
   fft/cufft.cpp fft/cufft_library.cpp fft/cufft_plan.cpp
   matmul/cublas.cpp matmul/cublaslt.cpp matmul/cublaslt_algorithm.cpp matmul/cublaslt_choice.cpp matmul/cublaslt_epilog.cpp
   matmul/cusparselt.cpp matmul/cusparselt_plan.cpp
-  dense/cublas.cpp dense/cusolver.cpp dense/cusolver_library.cpp dense/cusolver_eigen.cpp dense/cusolver_svd.cpp)
-set(stands_in_for_cuda cuda/absent.cpp fft/cufft_absent.cpp matmul/gpu_absent.cpp dense/gpu_absent.cpp)
+  dense/cublas.cpp dense/cusolver.cpp dense/cusolver_library.cpp dense/cusolver_eigen.cpp dense/cusolver_svd.cpp
+  sparse/cusparse.cpp sparse/cusparse_library.cpp)
+set(stands_in_for_cuda cuda/absent.cpp fft/cufft_absent.cpp matmul/gpu_absent.cpp dense/gpu_absent.cpp sparse/gpu_absent.cpp)
 if(GNOMON_HAS_CUDA)
   list(REMOVE_ITEM sources ${stands_in_for_cuda})
   include(${PROJECT_SOURCE_DIR}/cmake/CublasLtNames.cmake)
@@ -36,7 +37,7 @@ target_include_directories(gnomon_objects SYSTEM PUBLIC
   $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>
   $<$<BOOL:${GNOMON_HAS_CUDA}>:${GNOMON_CUDA_INCLUDE_DIR}>)
 target_compile_options(gnomon_objects PRIVATE -ffp-contract=fast -fno-math-errno)
-target_link_libraries(gnomon_objects PUBLIC gnomon_settings Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(gnomon_objects PUBLIC gnomon_settings Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # Its loops are over vectors already, and -O3 would only multiply them.
 set_source_files_properties(dense/small_cpu.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 set_source_files_properties(runtime/runtime.cpp PROPERTIES COMPILE_DEFINITIONS GNOMON_VERSION="${PROJECT_VERSION}")
@@ -46,7 +47,7 @@ add_library(gnomon::gnomon ALIAS gnomon)
 target_include_directories(gnomon PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(gnomon PUBLIC cxx_std_20)
-target_link_libraries(gnomon PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(gnomon PRIVATE Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # The pool's threads sleep in our code, so it must stay mapped after a dlclose.
 target_link_options(gnomon PRIVATE LINKER:-z,nodelete)
 set_target_properties(gnomon PROPERTIES

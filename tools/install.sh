@@ -22,6 +22,7 @@ provides() {
     g++) command -v "${CXX:-c++}" ;;
     ninja-build) command -v ninja ;;
     libfmt-dev) has_header fmt/core.h ;;
+    zlib1g-dev) has_header zlib.h ;;
     libcli11-dev) has_header CLI/CLI.hpp ;;
     libgtest-dev) has_header gtest/gtest.h ;;
     libgmock-dev) has_header gmock/gmock.h ;;
@@ -94,8 +95,8 @@ make_environment() {
 install_cuda() {
   if [[ -n ${CUDA_HOME:-}${CUDA_PATH:-} || -e /usr/local/cuda/include/cuda.h ]] || provides nvcc; then return 0; fi
   nvidia-smi --list-gpus &>/dev/null || return 0
-  install_python nvidia-{cublas,cuda-cccl,cuda-runtime,cuda-crt,cuda-nvrtc,nvjitlink,nvtx}'==13.*' nvidia-{cufft,cusolver}'==12.*'
-  if [[ $(nvidia-smi) == *"CUDA Version: 12."* ]]; then install_python nvidia-{cublas,cuda-nvrtc,nvjitlink,cufft,cusolver}-cu12; fi
+  install_python nvidia-{cublas,cuda-cccl,cuda-runtime,cuda-crt,cuda-nvrtc,nvjitlink,nvtx}'==13.*' nvidia-{cufft,cusolver,cusparse}'==12.*'
+  if [[ $(nvidia-smi) == *"CUDA Version: 12."* ]]; then install_python nvidia-{cublas,cuda-nvrtc,nvjitlink,cufft,cusolver,cusparse}-cu12; fi
   export CUDA_HOME=$VIRTUAL_ENV/cuda
   python tools/environment.py cuda-headers "$CUDA_HOME"
 }
@@ -106,7 +107,7 @@ install_gpu_packages() {
 
 install_build_tools() {
   install_system required g++ cmake ninja-build python3 python3-dev python3-venv \
-    libfmt-dev libcli11-dev libgtest-dev libgmock-dev
+    libfmt-dev libcli11-dev zlib1g-dev libgtest-dev libgmock-dev
   install_system optional ccache libfftw3-dev libeigen3-dev libdlpack-dev
   make_environment
   install_python_groups build

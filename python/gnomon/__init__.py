@@ -1,6 +1,6 @@
 """Gnomon: planned, checked math on the CPU and the GPU, on arrays of NumPy, CuPy, PyTorch and JAX."""
 
-from . import _core, _runtime, fft, linalg, tensor
+from . import _core, _runtime, fft, linalg, sparse, tensor
 from ._core import (
     DeviceError,
     LibraryError,
@@ -33,6 +33,7 @@ __all__ = [
     "plan_cache_status",
     "set_plan_cache_limit",
     "show_config",
+    "sparse",
     "tensor",
 ]
 

@@ -5,6 +5,8 @@ import operator
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, SupportsIndex, TypeVar
 
+import numpy as np
+
 T = TypeVar("T")
 Integers = Iterable[SupportsIndex] | SupportsIndex
 # An array of any package. They share no type, and the result is of the operand's.
@@ -42,6 +44,13 @@ def as_dataclass(cls: type[T], name: str, given: T | Mapping[str, Any] | None) -
     if given is None or isinstance(given, Mapping):
         return cls(**(given or {}))
     raise TypeError(f"{name} is a {type(given).__name__}; expected a {cls.__name__} or a dict")
+
+
+def dtype_name(dtype: Any) -> str | None:
+    """Of a name, or of a dtype of NumPy or PyTorch."""
+    if dtype is None or (isinstance(dtype, str) and dtype.startswith(("bfloat16", "complex32", "float8"))):
+        return dtype
+    return str(dtype).removeprefix("torch.") if type(dtype).__module__ == "torch" else np.dtype(dtype).name
 
 
 def is_list(given: object) -> bool:

@@ -3,6 +3,8 @@
 import functools
 import re
 
+from . import _core
+
 NO_LIMIT = 2**64 - 1
 _FORM = re.compile(r"\s*(\+?\d*\.?\d+(?:e[-+]?\d+)?)\s*(%|[kmgt]i?b?|b?)\s*", re.IGNORECASE)
 
@@ -24,3 +26,9 @@ def bytes_and_share(limit: int | float | str | None) -> tuple[int, float]:
         if number <= 100:
             return NO_LIMIT, number / 100
     raise ValueError(f"memory_limit is {limit!r}; expected bytes, a size such as '2 GiB', or a share such as '80%'")
+
+
+def most_bytes(limit: int | float | str | None, device: int) -> int:
+    """For work on that GPU, or with -1 on the host, which no share limits."""
+    most, share = bytes_and_share(limit)
+    return most if device < 0 else min(most, int(share * _core.gpu_memory(device)))

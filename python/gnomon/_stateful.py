@@ -89,7 +89,11 @@ class Stateful:
         if not given or (not self._held and given.keys() != self._specs.keys()):
             needed = "at least one operand" if self._held else "every operand, as they were released"
             raise ValueError(f"{type(self).__name__}: a reset needs {needed}")
-        for name, array in given.items() if checked else ():
+        if checked:
+            self._require_each_interchangeable(given)
+
+    def _require_each_interchangeable(self, given: Mapping[str, Array]) -> None:
+        for name, array in given.items():
             new, old = self._inspect(name, array), self._specs[name]
             if not self._is_interchangeable(new, old):
                 raise ValueError(f"{self._operation}: the new {name} is {new}; expected {old}")

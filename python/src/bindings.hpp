@@ -14,6 +14,10 @@ void bind_matmul_request(nb::module_& module);
 void bind_matmul(nb::module_& module);
 void bind_dense_tasks(nb::module_& module);
 void bind_dense(nb::module_& module);
+void bind_sparse_format(nb::module_& module);
+void bind_sparse_layout(nb::module_& module);
+void bind_sparse_tensor(nb::module_& module);
+void bind_sparse_matmul(nb::module_& module);
 void bind_tensor(nb::module_& module);
 
 }  // namespace gnomon::python

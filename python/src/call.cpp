@@ -188,6 +188,11 @@ void Call::finish() {
   if (elsewhere && memory_.is_cuda() && context_.device().is_cuda() && package_->allocates && !placement_.blocking) {
     nb::list arrays;
     for (const Input& input : inputs_) arrays.append(input.operand.array);
+    for (const nb::handle others : also_read_) {
+      for (const nb::handle array : others) {
+        if (!array.is_none()) arrays.append(array);
+      }
+    }
     if (results_.front().given.is_valid()) arrays.append(results_.front().operand.array);
     package_->adapter.attr("keep_alive")(arrays, handle_of(stream_));
   }
@@ -200,6 +205,11 @@ void Call::finish() {
       array = package_->adapter.attr("adopt")(inputs_.front().given, array);
     }
   }
+}
+
+const Imported* Call::imported_at(const ConstView& view) const {
+  const auto found = std::ranges::find_if(inputs_, [&](const Input& input) { return same_elements(input.used, view); });
+  return found != inputs_.end() ? &found->operand : nullptr;
 }
 
 std::vector<Spec> Call::specs() const {

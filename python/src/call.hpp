@@ -17,7 +17,7 @@ struct Placement {
   int threads = 0;
   bool blocking = false;
   /// A source of GPU workspace (see allocator.hpp), or None for the package's pool.
-  nb::object allocator;
+  nb::object allocator = nb::none();
 
   [[nodiscard]] Device device_for(Device memory) const;
   /// A context to plan with.
@@ -53,6 +53,11 @@ class Call {
   View output_in_place();
   /// The array itself if it lives where the work runs, and otherwise a Held.
   nb::object hold(const char* name, nb::handle array);
+
+  /// The input that is exactly that view, if there is one.
+  [[nodiscard]] const Imported* imported_at(const ConstView& view) const;
+  /// The work also reads these arrays of the inputs' package, among which may be None.
+  void keep(const nb::list& arrays) { also_read_.push_back(arrays); }
 
   /// Calls `work` without the GIL, and returns the first result.
   template <class Work>
@@ -110,6 +115,7 @@ class Call {
   };
   std::pmr::vector<Input> inputs_{&arena_};
   std::vector<Array> copies_;
+  std::pmr::vector<nb::handle> also_read_{&arena_};
   struct Result {
     /// The caller's array that receives it, if there is one.
     nb::handle given;

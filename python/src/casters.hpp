@@ -19,6 +19,12 @@ Pointer pointer_from(nb::handle number) {
   return reinterpret_cast<Pointer>(nb::cast<std::uintptr_t>(number));  // NOLINT(performance-no-int-to-ptr)
 }
 
+/// An `__init__` of a function that returns the object.
+template <class T, class... Arguments>
+auto initialiser(T (*make)(Arguments...)) {
+  return [make](T* self, Arguments... arguments) { new (self) T(make(std::forward<Arguments>(arguments)...)); };
+}
+
 }  // namespace gnomon::python
 
 template <>

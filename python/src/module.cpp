@@ -60,5 +60,9 @@ NB_MODULE(_core, module) {
   bind_matmul(module);
   bind_dense_tasks(module);
   bind_dense(module);
+  bind_sparse_format(module);
+  bind_sparse_layout(module);
+  bind_sparse_tensor(module);
+  bind_sparse_matmul(module);
   bind_tensor(module);
 }

@@ -11,6 +11,7 @@ void bind_runtime(nb::module_& module) {
   module.def("version", version);
   module.def("gpu_count", gpu_count, WithoutGil(),
              "The number of usable GPUs. This starts the CUDA driver, if there is one.");
+  module.def("gpu_memory", [](int index) { return gpu_properties(index).memory_bytes; });
   module.def("gpu_architecture", [](int index) { return gpu_properties(index).architecture; });
   // Lets `work` wait for the GPU without spoiling a graph that another thread is capturing.
   module.def("beside_captures", [](int index, nb::handle work) {

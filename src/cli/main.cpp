@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <filesystem>
+#include <gnomon/sparse.hpp>
 #include <map>
 
 #include "fft_command.hpp"
@@ -88,6 +90,28 @@ void add_fft(CLI::App& program, FftRequest& request) {
   });
 }
 
+struct SpyRequest {
+  std::string input;
+  std::string output;
+  sparse::SpyOptions options;
+};
+
+void add_spy(CLI::App& program, SpyRequest& request) {
+  CLI::App& command = *program.add_subcommand("spy", "Draw where the entries of a sparse matrix or tensor are");
+  add(command, "input", "IN.mtx", request.input, parse_path, "A Matrix Market or .tns file, plain or gzip")->required();
+  add(command, "-o,--output", "OUT.png", request.output, parse_path, "The picture")->required();
+  command.add_option("--size", request.options.size, "The most pixels along a side (default: 800)")
+      ->check(CLI::Range(16, 8192));
+  command.add_option("--angle", request.options.angle, "For three axes: the degrees to turn by (default: 30)");
+  command.callback([&request] {
+    std::error_code absent;
+    if (std::filesystem::equivalent(request.input, request.output, absent))
+      throw CLI::ValidationError("--output", "the picture would replace the matrix");
+    const Array picture = sparse::spy(Context::cpu(), sparse::read(request.input), request.options);
+    sparse::write_png(request.output, picture);
+  });
+}
+
 ExitStatus report(ExitStatus status, std::string message) {
   std::ranges::replace(message, '\n', ' ');
   std::cerr << "gnomon: error: " << message << (status == misuse ? " (see --help)\n" : "\n");
@@ -103,9 +127,11 @@ ExitStatus run(int count, char** words) {
   });
   FftRequest fft_request;
   add_fft(program, fft_request);
+  SpyRequest spy_request;
+  add_spy(program, spy_request);
   try {
     program.parse(count, words);
-    return program.get_subcommands().empty() ? report(misuse, "expected a command: info or fft") : success;
+    return program.get_subcommands().empty() ? report(misuse, "expected a command: info, fft or spy") : success;
   } catch (const CLI::Success& help) {
     program.exit(help);
     return success;

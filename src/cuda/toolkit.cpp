@@ -10,6 +10,7 @@ Library open_toolkit_library(const ToolkitLibrary& library) {
   std::vector<std::string> files;
   files.reserve(versions.size());
   for (const int version : versions) files.push_back(text("{}.{}", library.file, version + library.version_offset));
+  if (library.fixed_version != 0) files = {text("{}.{}", library.file, library.fixed_version)};
   const bool only_12 = versions.front() == 12;
   return Library::open({
       .name = library.name,

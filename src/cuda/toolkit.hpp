@@ -14,6 +14,7 @@ struct ToolkitLibrary {
   std::string folder;      ///< Under nvidia/, in CUDA 12's packages.
   std::string symbol;
   std::function<std::string(const Library&)> check;
+  int fixed_version = 0;  ///< Of the file, if CUDA's versions share it.
 };
 
 Library open_toolkit_library(const ToolkitLibrary& library);

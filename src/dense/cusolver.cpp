@@ -41,7 +41,10 @@ std::optional<Region> Cusolver::ldl(Work& work, const Region& a, bool hermitian)
                    [=](const Handle& handle, const Addresses& at, const Scratch& scratch) {
                      return sytrf(handle.solver, CUBLAS_FILL_MODE_LOWER, n, floats(at[0]), n, static_cast<int*>(at[1]),
                                   floats(scratch.device), scratch.elements, scratch.info);
-                   }});
+                   },
+                   std::nullopt,
+                   false,
+                   true});
   return exchanges;
 }
 

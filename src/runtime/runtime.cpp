@@ -10,6 +10,7 @@
 #include "dense/routines.hpp"
 #include "fft/provider.hpp"
 #include "matmul/providers.hpp"
+#include "sparse/providers.hpp"
 
 namespace gnomon {
 namespace {
@@ -47,6 +48,7 @@ std::vector<LibraryStatus> libraries() {
   if (auto cufft = fft::cufft_status()) all.push_back(std::move(*cufft));
   for (LibraryStatus& status : linalg::gpu_library_statuses()) all.push_back(std::move(status));
   if (auto cusolver = linalg::dense::cusolver_status()) all.push_back(std::move(*cusolver));
+  if (auto cusparse = sparse::cusparse_status()) all.push_back(std::move(*cusparse));
   all.push_back(fft::fftw_status());
   all.push_back(linalg::cblas_status());
   all.push_back(linalg::dense::lapack_status());

@@ -1,5 +1,8 @@
 #include <Eigen/Core>
+#include <Eigen/SparseCore>
 #include <gnomon/adapters/eigen.hpp>
+#include <gnomon/adapters/eigen_sparse.hpp>
+#include <gnomon/sparse.hpp>
 
 #include "support/devices.hpp"
 
@@ -18,6 +21,23 @@ void expect_same_coefficients(const Matrix& matrix) {
   Eigen::MatrixXd copied(matrix.rows(), matrix.cols());
   copy(Context::cpu(), eigen::view(matrix), eigen::view(copied));
   EXPECT_TRUE(copied == matrix);
+}
+
+TEST(EigenAdapter, SharesASparseMatrixsStorage) {
+  const Context cpu = Context::cpu();
+  const Eigen::MatrixXd dense = numbered(5, 6).triangularView<Eigen::Upper>();
+  Eigen::SparseMatrix<double> by_columns = dense.sparseView();
+  const Eigen::SparseMatrix<double, Eigen::RowMajor, std::int64_t> by_rows = by_columns;
+  const Eigen::VectorXd x = Eigen::VectorXd::Ones(6);
+  Eigen::VectorXd y(5);
+  const sparse::Tensor shared = eigen::view(cpu, by_columns);
+  by_columns.coeffs() *= 2;
+  matmul(cpu, shared, eigen::view(x), eigen::view(y));
+  matmul(cpu, eigen::view(cpu, by_rows), eigen::view(x), eigen::view(y), {.beta = 1});
+  EXPECT_TRUE(y == 3 * dense * x);
+  EXPECT_EQ(shared.coordinates(1).value().data(), by_columns.innerIndexPtr());
+  by_columns.insert(4, 0) = 1;
+  EXPECT_THAT([&] { eigen::view(cpu, by_columns); }, test::throws<ValueError>("makeCompressed"));
 }
 
 TEST(EigenAdapter, SeesEachLayoutsCoefficients) {

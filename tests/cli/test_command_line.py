@@ -5,6 +5,7 @@ import signal
 
 import numpy as np
 import pytest
+from PIL import Image
 
 MISUSE, FAILURE = 2, 1
 
@@ -26,6 +27,13 @@ def test_info_names_the_version_the_libraries_and_the_caches(program):
         assert word in info
 
 
+def test_spy(program):
+    (program.folder / "a.mtx").write_text("%%MatrixMarket matrix coordinate pattern symmetric\n3 3 2\n1 1\n3 2\n")
+    program.succeed("spy", "a.mtx", "-o", "a.png", "--size", "32")
+    pixels = np.asarray(Image.open(program.folder / "a.png"))
+    assert (pixels[6::10, 6::10, 0] < 100).tolist() == [[1, 0, 0], [0, 0, 1], [0, 1, 0]]
+
+
 def test_help(program):
     assert "info" in program.succeed("--help")
     assert "--convolve" in program.succeed("fft", "--help")
@@ -36,6 +44,8 @@ def test_help(program):
     [
         ("", "expected a command"),
         ("ftt", "ftt"),
+        ("spy table.csv -o table.csv", "would replace the matrix"),
+        ("spy table.csv -o a.png --size 3", "--size"),
         ("info x.npy", "x.npy"),
         ("fft x.npy", "--output is required"),
         ("fft -o y.npy", "input is required"),

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from .. import _core
 from .._arguments import as_dataclass, position_in
+from .._numba import numba_types, to_lto_ir
 
 # The part of a cuFFT callback's name for each element type, and that type as C++ mangles it.
 _ELEMENTS = {
@@ -15,7 +15,6 @@ _ELEMENTS = {
     "complex64": ("Complex", "6float2"),
     "complex128": ("DoubleComplex", "7double2"),
 }
-_OLDEST_ARCHITECTURE = 75
 
 
 @dataclass
@@ -80,19 +79,9 @@ def _compile(
     names = tuple(_ELEMENTS)
     element_dtype = names[position_in(names, "element_dtype", element_dtype)]
     position_in((None, "numba-cuda"), "compiler", compiler)
-    try:
-        from numba import cuda, types
-    except ImportError as error:
-        raise _core.LibraryError(
-            "compiling a Python function needs numba-cuda: pip install 'numba-cuda[cu13]'"
-        ) from error
-    types = getattr(cuda, "types", types)
+    types = numba_types()
     if isinstance(user_info_dtype, str) or not hasattr(user_info_dtype, "can_convert_to"):
         user_info_dtype = getattr(types, names[position_in(names, "user_info_dtype", user_info_dtype)])
-    if compute_capability is None:
-        compute_capability = str(_core.gpu_architecture(0) if _core.gpu_count() else _OLDEST_ARCHITECTURE)
-    if not (isinstance(compute_capability, str) and compute_capability.isdecimal()):
-        raise ValueError(f"compute_capability is {compute_capability!r}; expected a string such as '90'")
 
     element = getattr(types, element_dtype)
     memory, info = types.CPointer(element), types.CPointer(user_info_dtype)
@@ -104,16 +93,7 @@ def _compile(
     suffix, mangled_element = _ELEMENTS[element_dtype]
     name = f"cufftJITCallback{'Store' if stores else 'Load'}{suffix}"
     symbol = f"_Z{len(name)}{name}Pvy{mangled_element if stores else ''}S_S_"
-    code, _ = cuda.compile(
-        function,
-        signature,
-        device=True,
-        cc=divmod(int(compute_capability), 10),
-        abi="c",
-        abi_info={"abi_name": symbol},
-        output="ltoir",
-    )
-    return bytes(code)
+    return to_lto_ir(function, signature, symbol, compute_capability)
 
 
 def compile_prolog(

@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from ... import _core
-from ..._arguments import Array, is_list, naming_item
+from ..._arguments import Array, dtype_name, is_list, naming_item
 from ..._execution import Execution, placement
 from .call import WHOLE, Method, Trans, assumed, each_item, form_of, items_of, only, request_for
 from .solve import SlogdetResult
@@ -45,7 +43,7 @@ class Factorization:
         for index, matrix in enumerate(items_of("Factorization", "a", a, len(a)) if self._is_list else [a]):
             with naming_item(index, in_list=self._is_list):
                 spec = _core.inspect("Factorization", "a", matrix)[1]
-                plan = _core.plan_factorization(request, spec, _dtype_name(dtype), None, False, self._placement)
+                plan = _core.plan_factorization(request, spec, dtype_name(dtype), None, False, self._placement)
                 storage, *unchecked = _core.factorize(plan, matrix, self._placement, stream, bool(check))
             statuses += unchecked
             # The last says which package and device results are for, and keeps none of their memory.
@@ -80,7 +78,7 @@ class Factorization:
         """As the function."""
         return self._use("inv", (_core.InverseTask, 0, True), None, out, stream)
 
-    def slogdet(self, *, stream: Any = None) -> SlogdetResult | list[SlogdetResult]:
+    def slogdet(self, *, stream: Any = None) -> Any:
         """As the function."""
         return self._use("slogdet", (_core.DeterminantTask, True), None, None, stream, SlogdetResult)
 
@@ -91,9 +89,3 @@ class Factorization:
     def describe(self) -> str:
         """How it was factored: the problem, the provider, the steps and the workspace."""
         return "\n".join(dict.fromkeys(plan.describe() for plan, _, _ in self._items))
-
-
-def _dtype_name(dtype: Any) -> str | None:
-    if dtype is None:
-        return None
-    return str(dtype).removeprefix("torch.") if type(dtype).__module__ == "torch" else np.dtype(dtype).name

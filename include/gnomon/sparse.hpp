@@ -1,0 +1,5 @@
+#pragma once
+
+#include <gnomon/sparse/files.hpp>
+#include <gnomon/sparse/matmul.hpp>
+#include <gnomon/sparse/picture.hpp>

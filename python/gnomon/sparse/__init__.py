@@ -1,0 +1,21 @@
+"""Sparse tensors in any format, and their products."""
+
+from . import generic, ust
+from .generic import ComputeType, ExecutionCPU, ExecutionCUDA, InvalidMatmulState, Matmul, MatmulOptions, matmul, tune
+from .generic import compile_prolog as compile_matmul_prolog
+from .generic import matrix_qualifiers_dtype as matmul_matrix_qualifiers_dtype
+
+__all__ = [
+    "ComputeType",
+    "ExecutionCPU",
+    "ExecutionCUDA",
+    "InvalidMatmulState",
+    "Matmul",
+    "MatmulOptions",
+    "compile_matmul_prolog",
+    "generic",
+    "matmul",
+    "matmul_matrix_qualifiers_dtype",
+    "tune",
+    "ust",
+]

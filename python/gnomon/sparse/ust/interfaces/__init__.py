@@ -1,0 +1,1 @@
+"""Sparse tensors inside other frameworks. Each module imports its framework."""

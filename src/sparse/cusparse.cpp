@@ -1,0 +1,214 @@
+// Products of CSR, CSC and COO by cuSPARSE.
+
+#include "core/format.hpp"
+#include "cuda/driver.hpp"
+#include "sparse/cusparse_library.hpp"
+#include "sparse/functions.hpp"
+#include "sparse/providers.hpp"
+
+namespace gnomon::sparse {
+namespace {
+
+using cusparse::api;
+using cusparse::check;
+
+template <class Descriptor, auto cusparse::Interface::* Destroy>
+struct Destroyer {
+  void operator()(Descriptor* descriptor) const { (api().*Destroy)(descriptor); }
+};
+template <class Descriptor, auto cusparse::Interface::* Destroy>
+using Owned = std::unique_ptr<Descriptor, Destroyer<Descriptor, Destroy>>;
+using SparseDescriptor = Owned<cusparseSpMatDescr, &cusparse::Interface::cusparseDestroySpMat>;
+
+bool lies_by_rows(const Spec& spec) {
+  return spec.strides[3] == 1 && (spec.shape[2] == 1 || spec.strides[2] >= spec.shape[3]);
+}
+bool lies_by_columns(const Spec& spec) {
+  return (spec.strides[2] == 1 || spec.shape[2] == 1) && (spec.shape[3] == 1 || spec.strides[3] >= spec.shape[2]);
+}
+
+enum class Stage : std::uint8_t { ask, prepare, multiply };
+
+/// CSC is the CSR of the transpose.
+struct Call {
+  Call(const Problem& problem, const Operands& of_product)
+      : operands(of_product), is_coo(problem.is("COO")), is_csc(problem.is("CSC")), compute(problem.compute) {
+    type = is_complex(compute)         ? compute == Dtype::complex64 ? CUDA_C_32F : CUDA_C_64F
+           : compute == Dtype::float32 ? CUDA_R_32F
+                                       : CUDA_R_64F;
+    if (problem.options.transpose_a != is_csc)
+      form = operands.values.spec.conjugate ? CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE : CUSPARSE_OPERATION_TRANSPOSE;
+    by_rows = !lies_by_columns(operands.b.spec) || !lies_by_columns(operands.c.spec);
+    is_vector = problem.columns() == 1 && !by_rows;
+  }
+
+  [[nodiscard]] SparseDescriptor describe(const Structure& a, void* values) const {
+    const cusparseIndexType_t index = a.index_dtype == Dtype::int32 ? CUSPARSE_INDEX_32I : CUSPARSE_INDEX_64I;
+    cusparseSpMatDescr_t made = nullptr;
+    check(is_coo ? api().cusparseCreateCoo(&made, a.shape[0], a.shape[1], a.stored(), a.coordinates(0).data,
+                                           a.coordinates(1).data, values, index, CUSPARSE_INDEX_BASE_ZERO, type)
+                 : api().cusparseCreateCsr(&made, a.shape[is_csc ? 1 : 0], a.shape[is_csc ? 0 : 1], a.stored(),
+                                           a.segments(1).data, a.coordinates(1).data, values, index, index,
+                                           CUSPARSE_INDEX_BASE_ZERO, type),
+          "describing a matrix to cuSPARSE");
+    return SparseDescriptor(made);
+  }
+
+  /// To ask, `buffer` is the address of its size.
+  void make(Stage stage, void* handle, cusparseSpMatDescr_t a, void* b, void* c, Scales scales, void* buffer) const {
+    with_compute_type(compute, [&]<class T>(T /*type*/) {
+      const T alpha = ops::converted<T>(device::Complex<double>{scales.alpha.real(), scales.alpha.imag()});
+      const T beta = ops::converted<T>(device::Complex<double>{scales.beta.real(), scales.beta.imag()});
+      (this->*(is_vector ? &Call::times_vector : &Call::times_matrix))(stage, static_cast<cusparseHandle_t>(handle),
+                                                                       &alpha, a, b, &beta, c, buffer);
+    });
+  }
+
+  void times_vector(Stage stage, cusparseHandle_t handle, const void* alpha, cusparseSpMatDescr_t a, void* b,
+                    const void* beta, void* c, void* buffer) const {
+    const auto vector = [&](const Region& region, void* data) {
+      cusparseDnVecDescr_t made = nullptr;
+      check(api().cusparseCreateDnVec(&made, region.spec.shape[2], data, type), "cusparseCreateDnVec");
+      return Owned<cusparseDnVecDescr, &cusparse::Interface::cusparseDestroyDnVec>(made);
+    };
+    const auto call = [&](auto* function, auto* last) {
+      check(function(handle, form, alpha, a, vector(operands.b, b).get(), beta, vector(operands.c, c).get(), type,
+                     CUSPARSE_SPMV_ALG_DEFAULT, last),
+            "cusparseSpMV");
+    };
+    if (stage == Stage::ask) call(api().cusparseSpMV_bufferSize, static_cast<std::size_t*>(buffer));
+    if (stage == Stage::prepare && api().preprocess_vector != nullptr && !is_coo) call(api().preprocess_vector, buffer);
+    if (stage == Stage::multiply) call(api().cusparseSpMV, buffer);
+  }
+
+  void times_matrix(Stage stage, cusparseHandle_t handle, const void* alpha, cusparseSpMatDescr_t a, void* b,
+                    const void* beta, void* c, void* buffer) const {
+    const auto matrix = [&](const Region& region, void* data) {
+      const Spec& spec = region.spec;
+      const std::int64_t lead =
+          by_rows ? std::max(spec.strides[2], spec.shape[3]) : std::max(spec.strides[3], spec.shape[2]);
+      cusparseDnMatDescr_t made = nullptr;
+      check(api().cusparseCreateDnMat(&made, spec.shape[2], spec.shape[3], lead, data, type,
+                                      by_rows ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL),
+            "cusparseCreateDnMat");
+      return Owned<cusparseDnMatDescr, &cusparse::Interface::cusparseDestroyDnMat>(made);
+    };
+    const cusparseSpMMAlg_t algorithm = is_coo    ? CUSPARSE_SPMM_ALG_DEFAULT
+                                        : by_rows ? CUSPARSE_SPMM_CSR_ALG2
+                                                  : CUSPARSE_SPMM_CSR_ALG1;
+    const auto call = [&](auto* function, auto* last) {
+      check(function(handle, form, CUSPARSE_OPERATION_NON_TRANSPOSE, alpha, a, matrix(operands.b, b).get(), beta,
+                     matrix(operands.c, c).get(), type, algorithm, last),
+            "cusparseSpMM");
+    };
+    if (stage == Stage::ask) call(api().cusparseSpMM_bufferSize, static_cast<std::size_t*>(buffer));
+    if (stage == Stage::prepare && !is_coo) call(api().cusparseSpMM_preprocess, buffer);
+    if (stage == Stage::multiply) call(api().cusparseSpMM, buffer);
+  }
+
+  Operands operands;
+  bool is_coo;
+  bool is_csc;
+  Dtype compute;
+  cudaDataType type{};
+  cusparseOperation_t form = CUSPARSE_OPERATION_NON_TRANSPOSE;
+  bool by_rows = false;
+  bool is_vector = false;
+};
+
+/// What cuSPARSE works out for one structure. It writes to the buffer at each product, so only one stream may use it.
+struct Session {
+  Session(Device on, std::size_t bytes) : device(on) {
+    const cuda::SetupScope scope(device);
+    cuda::check(cuda::driver().cuMemAlloc(&buffer, bytes), "cuMemAlloc");
+  }
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() {
+    try {
+      const cuda::SetupScope scope(device);
+      cuda::driver().cuMemFree(buffer);  // It waits for the products still queued.
+    } catch (const Error&) {
+      // The process has forked or is ending, and the memory goes with it.
+    }
+  }
+
+  Device device;
+  CUdeviceptr buffer = 0;
+  SparseDescriptor a;
+  std::pair<Stream, std::thread::id> owner;
+};
+
+void multiply(const Frame& frame, const Call& call, Place scratch) {
+  const Context& context = *frame.context;
+  const Execution& execution = Execution::of(frame);
+  const cuda::HandlePool::Lease lease(cusparse::handles(), context);
+  check(api().cusparseSetStream(static_cast<cusparseHandle_t>(lease.handle()), context.stream()), "cusparseSetStream");
+  void* values = frame[call.operands.values.place];
+  const auto make = [&](Stage stage, const SparseDescriptor& a, void* buffer) {
+    call.make(stage, lease.handle(), a.get(), frame[call.operands.b.place], frame[call.operands.c.place],
+              execution.scales, buffer);
+  };
+  if (execution.preparation != nullptr && !cuda::is_capturing(context)) {
+    const std::unique_lock lock(execution.preparation->mutex, std::try_to_lock);
+    auto& session = *static_cast<Session*>(execution.preparation->state.get());
+    const std::pair user(context.stream(), std::this_thread::get_id());
+    if (lock.owns_lock() && (!session.a || session.owner == user)) {
+      void* buffer = std::bit_cast<void*>(session.buffer);
+      if (!session.a) {
+        session.a = call.describe(execution.structure, values);
+        session.owner = user;
+        make(Stage::prepare, session.a, buffer);
+      }
+      check(api().cusparseSpMatSetValues(session.a.get(), values), "cusparseSpMatSetValues");
+      make(Stage::multiply, session.a, buffer);
+      return;
+    }
+  }
+  make(Stage::multiply, call.describe(execution.structure, values), frame[scratch]);
+}
+
+}  // namespace
+
+std::string cusparse_obstacle(const Problem& problem, const Operands& operands) {
+  const Spec& b = operands.b.spec;
+  const Spec& c = operands.c.spec;
+  const Structure& a = *problem.outline;
+  if (!problem.is("CSR") && !problem.is("CSC") && !problem.is("COO")) return "cuSPARSE is given only CSR, CSC and COO";
+  if (!a.is_canonical) return "its coordinates repeat or are not in order";
+  if (a.stored() == 0) return "it stores nothing";
+  if (problem.options.prolog_a || problem.options.prolog_b) return "it has a prolog";
+  if (operands.values.spec.dtype != problem.compute || b.dtype != problem.compute || c.dtype != problem.compute)
+    return "its operands are not all of the compute dtype";
+  if (b.conjugate || (operands.values.spec.conjugate && problem.options.transpose_a == problem.is("CSC")))
+    return "cuSPARSE conjugates only what it transposes";
+  if (c.shape[1] > 1) return "it is a batch";
+  if (!(lies_by_rows(b) && lies_by_rows(c)) && !(lies_by_columns(b) && lies_by_columns(c)))
+    return "b and c do not both lie by rows, or both by columns";
+  constexpr std::int64_t most = (1LL << 31) - (1 << 20);
+  if (c.shape[3] > 65535 || std::max({a.stored(), b.size(), c.size()}) > most ||
+      std::max(byte_range(b).size(), byte_range(c).size()) / size_of(c.dtype) > most)
+    return "it is past the sizes that cuSPARSE is trusted with";
+  if (std::min({operands.values.spec.alignment, b.alignment, c.alignment, a.index_alignment}) < planned_alignment)
+    return "an array is not aligned to 16 bytes";
+  if (problem.options.provider.empty() && !cusparse_status().value().found) return "cuSPARSE is not installed";
+  return {};
+}
+
+Prepare add_cusparse_product(ScheduleBuilder& builder, const Problem& problem, const Operands& operands,
+                             const Structure& structure) {
+  const Call call(problem, operands);
+  std::size_t bytes = 0;
+  void* unread = structure.coordinates(1).data;
+  call.make(Stage::ask, cuda::HandlePool::Lease(cusparse::handles(), builder.device()).handle(),
+            call.describe(structure, unread).get(), unread, unread, {1, 1}, &bytes);
+  bytes = std::max<std::size_t>(bytes, 1);
+  builder.add(
+      {.description = text("cuSPARSE: {} of {}", call.is_vector ? "SpMV" : "SpMM", problem.outline->format.name()),
+       .run = [call, scratch = builder.workspace().reserve(bytes)](const Frame& frame) {
+         multiply(frame, call, scratch);
+       }});
+  return [device = builder.device(), bytes] { return std::make_shared<Session>(device, bytes); };
+}
+
+}  // namespace gnomon::sparse

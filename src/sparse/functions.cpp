@@ -1,0 +1,89 @@
+#include "sparse/functions.hpp"
+
+#include "core/format.hpp"
+#include "core/geometry.hpp"
+#include "core/promotion.hpp"
+#include "sparse/kernels/transform.cuh"
+#include "sparse/structure.hpp"
+
+namespace gnomon::sparse {
+
+void require_usable(const char* operation, const char* name, const Function& function, Device device, Dtype dtype) {
+  if (!function) return;
+  const bool is_callable = function.form == Function::Form::callable;
+  if (is_callable != device.is_cpu()) {
+    fail<ValueError>("{}: {} is {}, but the work is on {}; a GPU takes an expression or LTO-IR, and the CPU a callable",
+                     operation, name, is_callable ? "a callable" : "code for a GPU", device);
+  }
+  if (is_callable ? !function.call : function.code.empty()) fail<ValueError>("{}: {} is empty", operation, name);
+  if (is_callable && function.dtype != dtype)
+    fail<TypeError>("{}: {} takes {}, but the work is in {}", operation, name, function.dtype, dtype);
+}
+
+DeviceFunction link_function(const Function& function, const char* symbol, cuda::KernelSource& source, int indices,
+                             Dtype index_dtype) {
+  if (function.form != Function::Form::lto_ir)
+    return {"", function ? text("converted<T>((\n{}\n))", function.code) : "x"};
+  source.linked.push_back(function.code);
+  std::string parameters;
+  std::string arguments;
+  for (int i = 0; i < indices; ++i) {
+    parameters += ", " + cuda::device_type(index_dtype);
+    arguments += text(", index[{}]", i);
+  }
+  return {text("extern \"C\" __device__ T {}(T{});\n", symbol, parameters), text("::{}(x{})", symbol, arguments)};
+}
+
+cuda::KernelSource transform_kernel(const Tensor& tensor, const Function& function, Dtype stored) {
+  cuda::KernelSource source{.name = "gnomon_transform", .code{}};
+  const DeviceFunction linked =
+      link_function(function, "apply", source, function.takes_index ? tensor.format().rank() : 0, tensor.index_dtype());
+  source.code = text(R"(#include <sparse/kernels/transform.cuh>
+using namespace gnomon::kernels::sparse;
+using T = {};
+{}extern "C" __global__ void gnomon_transform(const __grid_constant__ Transform operation, Long count, int each) {{
+  constexpr Shape shape = {};
+  operation.over<{}, T>(shape, stretch_of_thread(count, each), [](T x, const Long* index) {{ return {}; }});
+}}
+)",
+                     cuda::device_type(accumulator_for(stored)), linked.declaration,
+                     shape_code(Decoded::shape_for(*tensor.structure())), cuda::device_type(stored), linked.call);
+  return source;
+}
+
+void transform(const Context& context, const Tensor& tensor, const Function& function) {
+  require_here(context, "transform", "the tensor", tensor);
+  if (!is_floating(tensor.dtype()))
+    fail<TypeError>("transform: the values are {}; expected a floating type", tensor.dtype());
+  if (!function) fail<ValueError>("transform: there is no function");
+  const Dtype compute = accumulator_for(tensor.dtype());
+  require_usable("transform", "the function", function, context.device(), compute);
+  const View values = tensor.mutable_values();
+  require_writable("transform", "the array of values", values.spec());
+  if (tensor.stored() == 0) return;
+
+  const bool on_cpu = context.device().is_cpu();
+  const Storage working = plain(context, values, on_cpu ? compute : values.dtype());
+  const Decoded decoded(context, *tensor.structure());
+  const ops::Transform operation{decoded.arrays, const_cast<void*>(working.view().data()),
+                                 function.takes_index || function.form == Function::Form::expression};
+  if (on_cpu) {
+    with_compute_type(compute, [&]<class T>(T /*type*/) {
+      parallel_for(context.threads(), tensor.stored(), items_worth_a_thread,
+                   [&](std::int64_t begin, std::int64_t end, int) {
+                     std::vector<std::int64_t> copied(tensor.format().rank());
+                     operation.over<T, T>(decoded.shape, {begin, end, 1}, [&](T x, const Long* index) {
+                       std::copy_n(index, copied.size(), copied.begin());
+                       function.call(&x, copied);
+                       return x;
+                     });
+                   });
+    });
+  } else {
+    launch_operation(context, *cuda::Kernel::load(context.device(), transform_kernel(tensor, function, values.dtype())),
+                     tensor.stored(), &operation);
+  }
+  if (working.view().data() != values.data()) copy(context, working.view(), values);
+}
+
+}  // namespace gnomon::sparse

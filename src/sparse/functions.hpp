@@ -1,0 +1,36 @@
+#pragma once
+
+// Users' functions of a value: what they must be, and how they enter a kernel.
+
+#include <gnomon/sparse/tensor.hpp>
+
+#include "cuda/jit.hpp"
+#include "sparse/kernels/shape.cuh"
+
+namespace gnomon::sparse {
+
+/// Throws unless it is absent, or of a form that runs on `device`, in `dtype`.
+void require_usable(const char* operation, const char* name, const Function& function, Device device, Dtype dtype);
+
+struct DeviceFunction {
+  /// What goes before the kernel, which must have named the type T.
+  std::string declaration;
+  /// An expression in `x`, and perhaps `index`.
+  std::string call;
+};
+
+/// LTO-IR defines `symbol`, with `indices` more arguments of that type, and is added to `source`.
+DeviceFunction link_function(const Function& function, const char* symbol, cuda::KernelSource& source, int indices = 0,
+                             Dtype index_dtype = Dtype::int32);
+
+cuda::KernelSource transform_kernel(const Tensor& tensor, const Function& function, Dtype stored);
+
+/// Calls `visit` with a value of the type that kernels use for one of the four compute dtypes.
+template <class Visit>
+auto with_compute_type(Dtype dtype, const Visit& visit) {
+  if (dtype == Dtype::float32) return visit(float{});
+  if (dtype == Dtype::float64) return visit(double{});
+  return dtype == Dtype::complex64 ? visit(device::Complex<float>{}) : visit(device::Complex<double>{});
+}
+
+}  // namespace gnomon::sparse

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <sparse/kernels/assemble.cuh>
+#include <sparse/kernels/check.cuh>
+#include <sparse/kernels/pairs.cuh>
