@@ -84,7 +84,7 @@ def conversion_jobs() -> Iterator[Job]:
             a = MATRICES[name]("float64").convert(tensor_format=getattr(NamedFormats, source))
             theirs, wanted = as_cupy(a), getattr(NamedFormats, target)
             theirs.has_canonical_format = True
-            peers = {"CuPy": lambda theirs=theirs, kind=target: theirs.asformat(kind.lower(), copy=True).data}
+            peers = {"CuPy": lambda theirs=theirs, kind=target: getattr(theirs, f"to{kind.lower()}")(copy=True).data}
             yield Job(
                 f"{name}, {source} to {target}",
                 lambda a=a, wanted=wanted: a.convert(tensor_format=wanted).val,

@@ -32,6 +32,10 @@ class Adopter {
       layout_.export_locks.append(shared->export_lock.is_valid() ? shared->export_lock : nb::none());
       return from;
     }
+    if (const nb::object whole = takes_memory ? taken_over(array) : nb::object(); whole.is_valid()) {
+      owners.append(whole);
+      return from;
+    }
     const View to = call_.output(Spec::contiguous(from.dtype(), {from.size()}));
     copies_.emplace_back(array, View(to.data(), Spec::contiguous(from.dtype(), from.shape(), to.device())));
     owners.append(call_.results()[copies_.size() - 1]);
@@ -61,8 +65,23 @@ class Adopter {
   }
 
   bool shares_inputs = false;
+  /// The arrays are new, and the library's own.
+  bool takes_memory = false;
 
  private:
+  /// The package's array over the same host memory, if it can have one that may be written. On a GPU it would not know
+  /// to keep such memory for another stream.
+  [[nodiscard]] nb::object taken_over(const Storage& array) const {
+    const ConstView& from = array.view();
+    if (from.device().is_cuda() || call_.context().device().is_cuda() || size_of(real_dtype(from.dtype())) < 4 ||
+        from.size() == 0)
+      return {};
+    const Array flat({const_cast<void*>(from.data()), Spec::contiguous(from.dtype(), {from.size()})},
+                     std::make_shared<Storage>(array));
+    nb::object made = call_.package().adapter.attr("adopt")(nb::none(), flat);
+    return import_operand("sparse tensor", "a result", call_.package(), made, nullptr).writable ? made : nb::object();
+  }
+
   Call& call_;
   SparseLayout layout_;
   std::vector<std::pair<Storage, View>> copies_;
@@ -121,10 +140,12 @@ sparse::Tensor SparseLayout::with(Call& call, const char* name, nb::handle value
   return {elsewhere->structure, given};
 }
 
-nb::tuple handed_over(Call& call, const Context& transfers, const sparse::Tensor& tensor) {
+nb::tuple handed_over(Call& call, const Context& transfers, const sparse::Tensor& tensor, bool is_new) {
   Adopter adopter(call);
+  adopter.takes_memory = is_new;
   nb::list values;
-  adopter.adopt(tensor.values(), values);
+  const View memory(const_cast<void*>(tensor.values().data()), tensor.values().spec());
+  adopter.adopt(Array(memory, std::make_shared<sparse::Tensor>(tensor)), values);
   return nb::make_tuple(adopter.finish(transfers, *tensor.structure()), values[0]);
 }
 

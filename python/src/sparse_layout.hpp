@@ -24,9 +24,9 @@ struct SparseLayout {
   std::shared_ptr<Elsewhere> elsewhere = std::make_shared<Elsewhere>();
 };
 
-/// A layout and values that are copies of the tensor's, in new arrays of the call's package. It runs the call.
+/// A layout and values in arrays of the call's package: copies, unless the tensor `is_new`. It runs the call.
 /// `transfers` is on whichever of the two devices is a GPU.
-nb::tuple handed_over(Call& call, const Context& transfers, const sparse::Tensor& tensor);
+nb::tuple handed_over(Call& call, const Context& transfers, const sparse::Tensor& tensor, bool is_new = true);
 
 /// None, an expression, LTO-IR, or a Python function of values of that dtype.
 sparse::Function sparse_function(nb::handle given, bool takes_index, Dtype dtype);

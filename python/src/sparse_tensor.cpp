@@ -38,7 +38,7 @@ nb::tuple copied(const SparseLayout& layout, nb::handle values, nb::handle like,
   Call target("to", with_operands(), !from_gpu || is_clone ? stream : nb::none());
   target.input("the tensor", like);
   if (!is_clone) without_gil([&] { source.context().synchronize(); });
-  return handed_over(target, target.context().device().is_cuda() ? target.context() : source.context(), tensor);
+  return handed_over(target, target.context().device().is_cuda() ? target.context() : source.context(), tensor, false);
 }
 
 /// Into the arrays of another tensor with the same structure.

@@ -18,28 +18,28 @@ struct Progress {
   int triangles = 0;
 };
 
-/// Parses whole lines, and stops at the first that is wrong.
-class Piece {
+/// Parses whole lines, and stops at the first that is wrong. Each has cache lines of its own.
+class alignas(128) Piece {
  public:
   Piece(std::string_view lines, const EntryForm& form, Progress before) : text(lines), progress(before), form_(form) {}
 
-  void parse() {
-    const char* at = text.begin();
-    const std::size_t count = std::ranges::count(text, '\n') * (form_.symmetry == Symmetry::general ? 1 : 2);
-    entries.indices.reserve(count * form_.extents.size());
-    entries.values.reserve(count * size_of(form_.dtype.value_or(Dtype::float64)) / 8);
-    for (; at < text.end(); ++lines_parsed) {
+  /// It reuses the memory of `room`.
+  Entries parse(Entries room) {
+    entries_ = {std::move(room.indices), std::move(room.values)};
+    entries_.indices.clear();
+    entries_.values.clear();
+    for (const char* at = text.begin(); at < text.end(); ++lines_parsed) {
       at = past_blanks(at);
       if (!ends_entry(*at)) at = parse_entry(at);
-      if (at == nullptr) return;
+      if (at == nullptr) break;
       while (!is_line_end(*at)) ++at;
       at = past_line_end(at, text.end());
     }
+    return std::move(entries_);
   }
 
   std::string_view text;
   Progress progress;
-  Entries entries;
   std::int64_t lines_parsed = 0;
   std::optional<std::int64_t> first_overflow;
   std::string fault;
@@ -73,20 +73,20 @@ class Piece {
       const char* past = parse_index(at, text.end(), index);
       if (!ends_number(past) || index < 1 || index > extent)
         return refuse_word(at, gnomon::text("an index from 1 to {}", extent));
-      entries.indices.push_back(index - 1);
+      entries_.indices.push_back(index - 1);
       at = past_blanks(past);
     }
-    if (!form_.dtype) entries.values.push_back(std::bit_cast<std::uint64_t>(1.0));
+    if (!form_.dtype) entries_.values.push_back(std::bit_cast<std::uint64_t>(1.0));
     if (form_.dtype) at = parse_value(at);
     if (at != nullptr && form_.dtype == Dtype::complex128) at = parse_value(at);
     if (at == nullptr) return nullptr;
     if (!ends_entry(*at)) return refuse_word(at, "the end of the line");
-    ++entries.count;
+    ++entries_.count;
     return form_.symmetry == Symmetry::general || mirror() ? at : nullptr;
   }
 
   const char* parse_value(const char* at) {
-    std::uint64_t& bits = entries.values.emplace_back();
+    std::uint64_t& bits = entries_.values.emplace_back();
     const char* past = nullptr;
     const char* expected = "a number";
     if (form_.dtype == Dtype::int64) {
@@ -107,16 +107,17 @@ class Piece {
   }
 
   bool mirror() {
-    const std::int64_t below = entries.indices.end()[-2] - entries.indices.back();
+    const std::int64_t below = entries_.indices.end()[-2] - entries_.indices.back();
     progress.triangles |= below > 0 ? 1 : below < 0 ? 2 : 0;
     const char* cause = progress.triangles == 3
                             ? "there are entries on both sides of the diagonal, but the header calls for one triangle"
-                            : add_mirror(entries, form_.symmetry, form_.dtype.value_or(Dtype::float64));
+                            : add_mirror(entries_, form_.symmetry, form_.dtype.value_or(Dtype::float64));
     if (cause != nullptr) fault = cause;
     return cause == nullptr;
   }
 
   const EntryForm& form_;
+  Entries entries_;
 };
 
 std::vector<Piece> pieces_of(std::string_view lines, const EntryForm& form) {
@@ -160,21 +161,24 @@ const char* add_mirror(Entries& entries, Symmetry symmetry, Dtype dtype) {
   return nullptr;
 }
 
-std::vector<Entries> read_entries(TextFile& file, const EntryForm& form, int threads) {
+void read_entries(TextFile& file, const EntryForm& form, int threads,
+                  const std::function<void(std::span<Entries>)>& take) {
+  // Their memory serves every block.
   std::vector<Entries> parts;
   Progress progress;
   bool has_warned = false;
   for (std::string_view lines = file.lines(); !lines.empty(); lines = file.lines()) {
     std::vector<Piece> pieces = pieces_of(lines, form);
+    parts.resize(std::max(parts.size(), pieces.size()));
     parallel_for(threads, std::ssize(pieces), 1, [&](std::int64_t begin, std::int64_t end, int) {
-      for (std::int64_t i = begin; i < end; ++i) pieces[i].parse();
+      for (std::int64_t i = begin; i < end; ++i) parts[i] = pieces[i].parse(std::move(parts[i]));
     });
-    for (Piece& piece : pieces) {
+    for (const Piece& piece : pieces) {
       const Progress after{progress.entries + piece.progress.entries, progress.triangles | piece.progress.triangles};
       if (!piece.fault.empty() || after.entries > form.count.value_or(after.entries) || after.triangles == 3) {
         // With what came before, it finds the first line that is wrong.
         Piece again(piece.text, form, progress);
-        again.parse();
+        again.parse({});
         fail_at_line(file.line() + again.lines_parsed, again.fault);
       }
       progress = after;
@@ -182,13 +186,12 @@ std::vector<Entries> read_entries(TextFile& file, const EntryForm& form, int thr
         warn(text("read: line {} has a number past the range of float64, which is read as infinity",
                   file.line() + *piece.first_overflow));
       file.take(piece.text.size(), piece.lines_parsed);
-      if (piece.entries.count > 0) parts.push_back(std::move(piece.entries));
     }
+    take(std::span(parts).first(pieces.size()));
   }
   if (progress.entries < form.count.value_or(0))
     fail_at_line(file.line() - 1, text("the file ends after {} of its {} entries; it may be truncated",
                                        progress.entries, form.count.value_or(0)));
-  return parts;
 }
 
 std::int64_t parse_size(std::string_view word, std::int64_t line, std::int64_t most) {
@@ -198,10 +201,11 @@ std::int64_t parse_size(std::string_view word, std::int64_t line, std::int64_t m
   return size;
 }
 
-void require_room(const TextFile& file, double lines, std::size_t numbers, std::int64_t line) {
+std::int64_t require_room(const TextFile& file, double lines, std::size_t numbers, std::int64_t line) {
   const auto most = static_cast<double>(file.most_bytes().value_or(std::size_t{1} << 50));
   if (2 * lines * static_cast<double>(numbers) > most + 1)
     fail_at_line(line, text("it declares {:.0f} entries, more than the file can hold; it may be truncated", lines));
+  return file.is_plain() ? static_cast<std::int64_t>(lines) : 0;
 }
 
 }  // namespace gnomon::io

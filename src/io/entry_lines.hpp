@@ -30,20 +30,20 @@ struct Entries {
   std::int64_t count = 0;
 };
 
-/// Reads to the end of the file. An entry off the diagonal of a matrix with symmetry gives two.
-std::vector<Entries> read_entries(TextFile& file, const EntryForm& form, int threads);
+/// Reads to the end of the file, and hands over a few parts at a time. With symmetry, an entry off the diagonal gives
+/// two.
+void read_entries(TextFile& file, const EntryForm& form, int threads,
+                  const std::function<void(std::span<Entries>)>& take);
 
 /// Adds the mirror image of the last entry. Returns what is wrong with that entry, or null.
 const char* add_mirror(Entries& entries, Symmetry symmetry, Dtype dtype);
 
-/// As canonical COO. It frees the parts as it goes.
-sparse::Tensor tensor_of(const Context& context, std::vector<Entries> parts, const Dims& shape, Dtype dtype);
-
 /// A size in a header, up to most_extent. Throws FileError.
 std::int64_t parse_size(std::string_view word, std::int64_t line, std::int64_t most = most_extent);
 
-/// Throws FileError if the file is too short for so many lines of so many numbers.
-void require_room(const TextFile& file, double lines, std::size_t numbers, std::int64_t line);
+/// Throws FileError if the file is too short for so many lines of so many numbers. Returns how many it is safe to make
+/// room for.
+std::int64_t require_room(const TextFile& file, double lines, std::size_t numbers, std::int64_t line);
 
 sparse::Tensor read_matrix_market(const Context& context, TextFile& file);
 sparse::Tensor read_frostt(const Context& context, TextFile& file);

@@ -2,7 +2,7 @@
 // # gnomon version 1 field real entries 7 shape 3 4 5
 
 #include "core/format.hpp"
-#include "io/entry_lines.hpp"
+#include "io/collector.hpp"
 
 namespace gnomon::io {
 namespace {
@@ -47,14 +47,17 @@ sparse::Tensor read_frostt(const Context& context, TextFile& file) {
     fail_at_line(file.line(),
                  text("there are {} indices; the limit is {}", form.extents.size(), sparse::Format::max_levels));
 
-  std::vector<Entries> parts = read_entries(file, form, context.threads());
+  Collector collector(context, form.extents, form.dtype.value(), 0);
   Dims shape = form.count ? form.extents : Dims::filled(form.extents.size(), 0);
-  for (const Entries& part : parts) {
-    for (auto index = part.indices.begin(); index != part.indices.end() && !form.count;) {
-      for (std::int64_t& extent : shape) extent = std::max(extent, *index++ + 1);
+  read_entries(file, form, context.threads(), [&](std::span<Entries> parts) {
+    for (const Entries& part : parts) {
+      for (auto index = part.indices.begin(); index != part.indices.end();) {
+        for (std::int64_t& extent : shape) extent = std::max(extent, *index++ + 1);
+      }
     }
-  }
-  return tensor_of(context, std::move(parts), shape, form.dtype.value());
+    collector.append(parts);
+  });
+  return collector.finish(shape);
 }
 
 }  // namespace gnomon::io

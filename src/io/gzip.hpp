@@ -16,6 +16,9 @@ class InflatedFile {
   /// The most that the whole file can give, if its size is known.
   [[nodiscard]] std::optional<std::size_t> most_bytes() const { return most_bytes_; }
 
+  /// True for a regular file that is not gzip.
+  [[nodiscard]] bool is_plain() const { return most_bytes_ && !stream_; }
+
  private:
   InputFile file_;
   std::optional<std::size_t> most_bytes_;

@@ -1,7 +1,7 @@
 // Reads the header of a Matrix Market file, and then its body.
 
 #include "core/format.hpp"
-#include "io/entry_lines.hpp"
+#include "io/collector.hpp"
 
 namespace gnomon::io {
 namespace {
@@ -11,6 +11,11 @@ struct Banner {
   bool is_array;
   std::optional<Dtype> dtype;
   Symmetry symmetry;
+
+  /// That an array lists.
+  [[nodiscard]] std::int64_t first_row(std::int64_t column) const {
+    return symmetry == Symmetry::general ? 0 : column + (symmetry == Symmetry::skew ? 1 : 0);
+  }
 };
 
 std::size_t choice(std::string_view word, std::initializer_list<std::string_view> choices, std::int64_t line) {
@@ -51,14 +56,12 @@ Banner read_banner(TextFile& file) {
 }
 
 /// An array lists its columns in order, or with symmetry those of its lower triangle. Its zeros are dropped.
-void place_values(std::vector<Entries>& parts, const Dims& shape, const Banner& banner) {
+/// `row` and `column` are those of the next value.
+void place_values(std::span<Entries> parts, const Dims& shape, const Banner& banner, std::int64_t& row,
+                  std::int64_t& column) {
   const Dtype dtype = banner.dtype.value();
   const std::size_t words = size_of(dtype) / 8;
-  const auto first_row = [&](std::int64_t column) {
-    return banner.symmetry == Symmetry::general ? 0 : column + (banner.symmetry == Symmetry::skew ? 1 : 0);
-  };
-  std::int64_t column = 0;
-  std::int64_t row = first_row(0);
+
   for (Entries& part : parts) {
     const Entries listed = std::exchange(part, {});
     for (auto value = listed.values.begin(); value != listed.values.end();
@@ -71,7 +74,7 @@ void place_values(std::vector<Entries>& parts, const Dims& shape, const Banner& 
         const char* fault = banner.symmetry == Symmetry::general ? nullptr : add_mirror(part, banner.symmetry, dtype);
         if (fault != nullptr) fail<FileError>("the line for row {} and column {}: {}", row + 1, column + 1, fault);
       }
-      if (++row == shape[0]) row = first_row(++column);
+      if (++row == shape[0]) row = banner.first_row(++column);
     }
   }
 }
@@ -104,12 +107,18 @@ sparse::Tensor read_matrix_market(const Context& context, TextFile& file) {
   } else if (banner.symmetry != Symmetry::general) {
     count = (count + (banner.symmetry == Symmetry::skew ? -height : height)) / 2;
   }
-  require_room(file, count, form.extents.size() + (banner.dtype ? size_of(dtype) / 8 : 0), line);
+  const std::int64_t room =
+      require_room(file, count, form.extents.size() + (banner.dtype ? size_of(dtype) / 8 : 0), line);
   form.count = static_cast<std::int64_t>(count);
   file.take_line();
-  std::vector<Entries> parts = read_entries(file, form, context.threads());
-  if (banner.is_array) place_values(parts, shape, banner);
-  return tensor_of(context, std::move(parts), shape, dtype);
+  Collector collector(context, shape, dtype, banner.symmetry == Symmetry::general ? room : 2 * room);
+  std::int64_t column = 0;
+  std::int64_t row = banner.first_row(0);
+  read_entries(file, form, context.threads(), [&](std::span<Entries> parts) {
+    if (banner.is_array) place_values(parts, shape, banner, row, column);
+    collector.append(parts);
+  });
+  return collector.finish(shape);
 }
 
 }  // namespace gnomon::io

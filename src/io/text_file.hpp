@@ -40,6 +40,8 @@ class TextFile {
   [[nodiscard]] std::int64_t line() const { return line_; }
   [[nodiscard]] std::optional<std::size_t> most_bytes() const { return file_.most_bytes(); }
 
+  [[nodiscard]] bool is_plain() const { return file_.is_plain(); }
+
  private:
   void refill();
   std::size_t read_letters(char* destination, std::size_t bytes);

@@ -15,12 +15,17 @@ Tensor convert(const Context& context, const Tensor& source, const Format& forma
   if (is_complex(source.dtype()) && !is_complex(dtype))
     fail<TypeError>("convert: the tensor is {}, whose imaginary parts {} would lose", source.dtype(), dtype);
 
+  const bool keeps_types = index_dtype == source.index_dtype() && dtype == source.dtype();
+  std::optional<Tensor> sorted = keeps_types ? reordered_on_cpu(context, source, format) : std::nullopt;
+  if (sorted && sorted->is_canonical()) return std::move(*sorted);
+
+  const Tensor& given = sorted ? *sorted : source;
   const Structure target(format, source.shape(), index_dtype, context.device());
-  const Entries entries = entries_of(context, source, target);
+  const Entries entries = entries_of(context, given, target);
   // Repeats add up in the wider of the two types.
   const bool narrows = is_floating(source.dtype()) &&
                        (size_of(real_dtype(dtype)) < size_of(real_dtype(source.dtype())) || !is_floating(dtype));
-  const Storage values = plain(context, source.values(), narrows ? source.dtype() : dtype);
+  const Storage values = plain(context, given.values(), narrows ? source.dtype() : dtype);
   Tensor result = assemble(context, entries, target, values.view(), !options.index_dtype).value();
   if (narrows) result = result.with_values(gnomon::convert(context, result.values(), dtype));
   context.synchronize();

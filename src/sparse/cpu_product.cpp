@@ -84,10 +84,9 @@ class Chooser {
     }
     return {"walk the levels, and spread each value",
             spreading([row, inner](const Structure&, const Decoded& decoded, Long begin, Long end, const auto& add) {
-              ops::Cursor<Long> cursor(decoded.shape, decoded.arrays);
+              ops::Cursor<Long> cursor({decoded.shape}, decoded.arrays);
               for (Long i = begin; i < end; ++i) {
-                if (cursor.seek(i))
-                  add(i, ops::member_of(decoded.shape, decoded.arrays, cursor.index()), cursor(row), cursor(inner));
+                if (cursor.seek(i)) add(i, cursor.member(), cursor(row), cursor(inner));
               }
             })};
   }
@@ -99,7 +98,7 @@ class Chooser {
     const int last = a.recipe().depth() - 1;
     for (std::int64_t member = 0; member < product.members; ++member) {
       SegmentedRows<T, Index>(product, at(a.segments(last)) + member * product.rows, product.rows,
-                              at(a.coordinates(last)), nullptr)
+                              a.levels[last].longest, at(a.coordinates(last)), nullptr)
           .multiply(frame.context->threads());
       for (ops::DenseAt* dense : {&product.b, &product.c}) dense->data = static_cast<T*>(dense->data) + dense->member;
     }
@@ -108,7 +107,8 @@ class Chooser {
   static void by_stored_rows(const Frame& frame, const Structure& a, Product product) {
     scale_by_beta<T>(frame.context->threads(), product);
     product.beta = {1, 0};
-    SegmentedRows<T, Index>(product, at(a.segments(1)), a.levels[0].count, at(a.coordinates(1)), at(a.coordinates(0)))
+    SegmentedRows<T, Index>(product, at(a.segments(1)), a.levels[0].count, a.levels[1].longest, at(a.coordinates(1)),
+                            at(a.coordinates(0)))
         .multiply(frame.context->threads());
   }
 
@@ -138,13 +138,8 @@ class Chooser {
   }
 
   static constexpr auto along_columns = [](const Structure& a, const Decoded&, Long begin, Long end, const auto& add) {
-    const Index* positions = at(a.segments(1));
-    const Index* rows = at(a.coordinates(1));
-    for (Long column = ops::first_where<Long>(0, a.parents(1), [&](Long i) { return positions[i + 1] > begin; });
-         begin < end; ++column) {
-      for (const Long stop = std::min<Long>(positions[column + 1], end); begin < stop; ++begin)
-        add(begin, 0, rows[begin], column);
-    }
+    for_each_in_segments(at(a.segments(1)), a.parents(1), begin, end,
+                         [&, rows = at(a.coordinates(1))](Long i, Long column) { add(i, 0, rows[i], column); });
   };
 
   /// Each part of the values goes to sums of its own, so there are no more parts than the values make worth while.

@@ -2,38 +2,27 @@
 
 // The CPU's loops for formats in which a thread finds whole rows. Each takes one member and one repeat.
 
+#include <cstring>
+
 #include "core/geometry.hpp"
 #include "core/simd.hpp"
+#include "sparse/cpu_parts.hpp"
 #include "sparse/kernels/product.cuh"
-#include "sparse/parallel.hpp"
 
 namespace gnomon::sparse {
-
-/// The parts to cut `work` multiplications into: a few for each thread, so that one which starts late does no harm.
-inline std::int64_t parts_for(int threads, std::int64_t work) {
-  return threads == 1 ? 1 : std::clamp<std::int64_t>(work / items_worth_a_thread, 1, 4LL * threads);
-}
-
-template <class Body>
-void for_each_part(int threads, std::int64_t parts, const Body& body) {
-  const auto each = [&](std::int64_t begin, std::int64_t end, int) {
-    for (std::int64_t part = begin; part < end; ++part) body(part);
-  };
-  parallel_for(threads, parts, 1, std::cref(each));
-}
-
-/// Where part `part` of `parts` begins.
-inline std::int64_t share_of(std::int64_t count, std::int64_t part, std::int64_t parts) {
-  return count / parts * part + count % parts * part / parts;
-}
 
 /// Segments of columns. `rows` names the row of each, unless they are all the rows in order.
 template <class T, class Index>
 class SegmentedRows {
  public:
-  SegmentedRows(const ops::Product& product, const Index* positions, std::int64_t segments, const Index* columns,
-                const Index* rows)
-      : product_(product), positions_(positions), segments_(segments), columns_(columns), rows_(rows) {}
+  SegmentedRows(const ops::Product& product, const Index* positions, std::int64_t segments, std::int64_t longest,
+                const Index* columns, const Index* rows)
+      : product_(product),
+        positions_(positions),
+        segments_(segments),
+        longest_(longest),
+        columns_(columns),
+        rows_(rows) {}
 
   /// The parts are equal in segments plus values, so a long row is shared. Its earlier pieces are added last.
   void multiply(int threads) const {
@@ -87,25 +76,56 @@ class SegmentedRows {
     const T* values = static_cast<const T*>(product_.values);
     const T* x = static_cast<const T*>(product_.b.data);
     const Index* columns = columns_;
-    const auto with = [&](const auto& finish) {
-      for (std::int64_t segment = first; segment < last; ++segment) {
-        const std::int64_t end = positions_[segment + 1];
+    const bool is_plain =
+        ops::is_zero(product_.beta) && product_.alpha.re == 1 && product_.alpha.im == 0 && rows_ == nullptr;
+    const auto for_rows = [&](std::int64_t stop, auto sum_to) {
+      std::int64_t segment = std::exchange(first, stop);
+      if (is_plain) {
+        for (T* c = row_of_c(segment); segment < stop; c += product_.c.row) *c = sum_to(positions_[++segment]);
+      }
+      for (; segment < stop; ++segment) ops::finish(product_, sum_to(positions_[segment + 1]), *row_of_c(segment));
+    };
+    const bool are_alike = longest_ <= 16 && (longest_ - 1) * (last - first) <= positions_[last] - at;
+    if constexpr (!ops::is_complex_type<T>) {
+      // A row's last four values are masked, and not looped over, which spares a branch that is hard to predict.
+      // They may be the next row's, so the last rows go by the other loop.
+      const auto is_near_the_end = [&](std::int64_t segment) {
+        return positions_[segment + 1] > positions_[segments_] - 4;
+      };
+      const std::int64_t stop = are_alike ? first : ops::first_where(first, last, is_near_the_end);
+      with_simd_up_to_32([&]<int Bytes>() {
+        using Four = Vector<T, 4 * sizeof(T)>;
+        using Mask = decltype(Four{} < Four{});
+        const auto four_at = [&](std::int64_t i) {
+          return Four{values[i], values[i + 1], values[i + 2], values[i + 3]} *
+                 Four{x[columns[i]], x[columns[i + 1]], x[columns[i + 2]], x[columns[i + 3]]};
+        };
+        using Lane = std::remove_reference_t<decltype(Mask{}[0])>;
+        constexpr std::array<Lane, 8> masks{-1, -1, -1, -1};
+        for_rows(stop, [&, i = at](std::int64_t end) mutable {
+          Four sum{};
+          for (; i + 4 < end; i += 4) sum += four_at(i);
+          Mask mask;
+          std::memcpy(&mask, &masks[4 - (end - i)], sizeof mask);
+          sum += reinterpret_cast<Four>(reinterpret_cast<Mask>(four_at(i)) & mask);
+          i = end;
+          return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+        });
+      });
+    }
+    const auto plainly = [&]<bool InPairs>() {
+      for_rows(last, [&, i = std::max<std::int64_t>(at, positions_[first])](std::int64_t end) mutable {
         T sum{};
         T other{};
-        for (; at + 2 <= end; at += 2) {
-          sum = sum + values[at] * x[columns[at]];
-          other = other + values[at + 1] * x[columns[at + 1]];
+        for (; InPairs && i + 2 <= end; i += 2) {
+          sum = sum + values[i] * x[columns[i]];
+          other = other + values[i + 1] * x[columns[i + 1]];
         }
-        if (at < end) sum = sum + values[at] * x[columns[at]];
-        at = end;
-        finish(sum + other, *row_of_c(segment));
-      }
+        for (; i < end; ++i) sum = sum + values[i] * x[columns[i]];
+        return InPairs ? sum + other : sum;
+      });
     };
-    if (ops::is_zero(product_.beta) && product_.alpha.re == 1 && product_.alpha.im == 0) {
-      with([](const T& sum, T& c) { c = sum; });
-    } else {
-      with([&](const T& sum, T& c) { ops::finish(product_, sum, c); });
-    }
+    are_alike&& longest_ > 4 ? plainly.template operator()<true>() : plainly.template operator()<false>();
   }
 
   /// Calls `take(column, sum)` for each column from `first` on, as many at a time as stay in registers.
@@ -126,6 +146,7 @@ class SegmentedRows {
   const ops::Product& product_;
   const Index* positions_;
   std::int64_t segments_;
+  std::int64_t longest_;
   const Index* columns_;
   const Index* rows_;
 };

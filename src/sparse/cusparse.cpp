@@ -32,7 +32,11 @@ enum class Stage : std::uint8_t { ask, prepare, multiply };
 /// CSC is the CSR of the transpose.
 struct Call {
   Call(const Problem& problem, const Operands& of_product)
-      : operands(of_product), is_coo(problem.is("COO")), is_csc(problem.is("CSC")), compute(problem.compute) {
+      : operands(of_product),
+        is_coo(problem.is("COO")),
+        is_csc(problem.is("CSC")),
+        compute(problem.compute),
+        number(problem.algorithm) {
     type = is_complex(compute)         ? compute == Dtype::complex64 ? CUDA_C_32F : CUDA_C_64F
            : compute == Dtype::float32 ? CUDA_R_32F
                                        : CUDA_R_64F;
@@ -73,7 +77,7 @@ struct Call {
     };
     const auto call = [&](auto* function, auto* last) {
       check(function(handle, form, alpha, a, vector(operands.b, b).get(), beta, vector(operands.c, c).get(), type,
-                     CUSPARSE_SPMV_ALG_DEFAULT, last),
+                     number == 0 ? CUSPARSE_SPMV_ALG_DEFAULT : CUSPARSE_SPMV_CSR_ALG2, last),
             "cusparseSpMV");
     };
     if (stage == Stage::ask) call(api().cusparseSpMV_bufferSize, static_cast<std::size_t*>(buffer));
@@ -93,9 +97,10 @@ struct Call {
             "cusparseCreateDnMat");
       return Owned<cusparseDnMatDescr, &cusparse::Interface::cusparseDestroyDnMat>(made);
     };
-    const cusparseSpMMAlg_t algorithm = is_coo    ? CUSPARSE_SPMM_ALG_DEFAULT
-                                        : by_rows ? CUSPARSE_SPMM_CSR_ALG2
-                                                  : CUSPARSE_SPMM_CSR_ALG1;
+    const cusparseSpMMAlg_t algorithm = is_coo                     ? CUSPARSE_SPMM_ALG_DEFAULT
+                                        : number == 2              ? CUSPARSE_SPMM_CSR_ALG3
+                                        : by_rows == (number == 0) ? CUSPARSE_SPMM_CSR_ALG2
+                                                                   : CUSPARSE_SPMM_CSR_ALG1;
     const auto call = [&](auto* function, auto* last) {
       check(function(handle, form, CUSPARSE_OPERATION_NON_TRANSPOSE, alpha, a, matrix(operands.b, b).get(), beta,
                      matrix(operands.c, c).get(), type, algorithm, last),
@@ -110,6 +115,7 @@ struct Call {
   bool is_coo;
   bool is_csc;
   Dtype compute;
+  int number;
   cudaDataType type{};
   cusparseOperation_t form = CUSPARSE_OPERATION_NON_TRANSPOSE;
   bool by_rows = false;
@@ -165,7 +171,9 @@ void multiply(const Frame& frame, const Call& call, Place scratch) {
       return;
     }
   }
-  make(Stage::multiply, call.describe(execution.structure, values), frame[scratch]);
+  const SparseDescriptor a = call.describe(execution.structure, values);
+  if (call.number == 2) make(Stage::prepare, a, frame[scratch]);
+  make(Stage::multiply, a, frame[scratch]);
 }
 
 }  // namespace
@@ -203,11 +211,11 @@ Prepare add_cusparse_product(ScheduleBuilder& builder, const Problem& problem, c
   call.make(Stage::ask, cuda::HandlePool::Lease(cusparse::handles(), builder.device()).handle(),
             call.describe(structure, unread).get(), unread, unread, {1, 1}, &bytes);
   bytes = std::max<std::size_t>(bytes, 1);
-  builder.add(
-      {.description = text("cuSPARSE: {} of {}", call.is_vector ? "SpMV" : "SpMM", problem.outline->format.name()),
-       .run = [call, scratch = builder.workspace().reserve(bytes)](const Frame& frame) {
-         multiply(frame, call, scratch);
-       }});
+  builder.add({.description = text("cuSPARSE: {} of {}, variant {}", call.is_vector ? "SpMV" : "SpMM",
+                                   problem.outline->format.name(), call.number),
+               .run = [call, scratch = builder.workspace().reserve(bytes)](const Frame& frame) {
+                 multiply(frame, call, scratch);
+               }});
   return [device = builder.device(), bytes] { return std::make_shared<Session>(device, bytes); };
 }
 

@@ -20,30 +20,32 @@ void require_usable(const char* operation, const char* name, const Function& fun
     fail<TypeError>("{}: {} takes {}, but the work is in {}", operation, name, function.dtype, dtype);
 }
 
-DeviceFunction link_function(const Function& function, const char* symbol, cuda::KernelSource& source, int indices,
-                             Dtype index_dtype) {
+DeviceFunction link_function(const Function& function, const char* symbol, Dtype dtype, cuda::KernelSource& source,
+                             int indices, Dtype index_dtype) {
   if (function.form != Function::Form::lto_ir)
     return {"", function ? text("converted<T>((\n{}\n))", function.code) : "x"};
   source.linked.push_back(function.code);
-  std::string parameters;
-  std::string arguments;
+  // As Numba has it, a complex number goes in as its two parts.
+  const std::string part = cuda::device_type(real_dtype(dtype));
+  std::string parameters = is_complex(dtype) ? text("{0}, {0}", part) : part;
+  std::string arguments = is_complex(dtype) ? "x.re, x.im" : "x";
   for (int i = 0; i < indices; ++i) {
     parameters += ", " + cuda::device_type(index_dtype);
     arguments += text(", index[{}]", i);
   }
-  return {text("extern \"C\" __device__ T {}(T{});\n", symbol, parameters), text("::{}(x{})", symbol, arguments)};
+  return {text("extern \"C\" __device__ T {}({});\n", symbol, parameters), text("::{}({})", symbol, arguments)};
 }
 
 cuda::KernelSource transform_kernel(const Tensor& tensor, const Function& function, Dtype stored) {
   cuda::KernelSource source{.name = "gnomon_transform", .code{}};
-  const DeviceFunction linked =
-      link_function(function, "apply", source, function.takes_index ? tensor.format().rank() : 0, tensor.index_dtype());
+  const DeviceFunction linked = link_function(function, "apply", accumulator_for(stored), source,
+                                              function.takes_index ? tensor.format().rank() : 0, tensor.index_dtype());
   source.code = text(R"(#include <sparse/kernels/transform.cuh>
 using namespace gnomon::kernels::sparse;
 using T = {};
-{}extern "C" __global__ void gnomon_transform(const __grid_constant__ Transform operation, Long count, int each) {{
-  constexpr Shape shape = {};
-  operation.over<{}, T>(shape, stretch_of_thread(count, each), [](T x, const Long* index) {{ return {}; }});
+{}struct Shaped {{ {} }};
+extern "C" __global__ void gnomon_transform(const __grid_constant__ Transform operation, Long count, int each) {{
+  operation.over<{}, T>(Shaped{{}}, stretch_of_thread(count, each), [](T x, const Long* index) {{ return {}; }});
 }}
 )",
                      cuda::device_type(accumulator_for(stored)), linked.declaration,
@@ -72,7 +74,7 @@ void transform(const Context& context, const Tensor& tensor, const Function& fun
       parallel_for(context.threads(), tensor.stored(), items_worth_a_thread,
                    [&](std::int64_t begin, std::int64_t end, int) {
                      std::vector<std::int64_t> copied(tensor.format().rank());
-                     operation.over<T, T>(decoded.shape, {begin, end, 1}, [&](T x, const Long* index) {
+                     operation.over<T, T>(ops::GivenShape{decoded.shape}, {begin, end, 1}, [&](T x, const Long* index) {
                        std::copy_n(index, copied.size(), copied.begin());
                        function.call(&x, copied);
                        return x;

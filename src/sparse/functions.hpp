@@ -19,9 +19,9 @@ struct DeviceFunction {
   std::string call;
 };
 
-/// LTO-IR defines `symbol`, with `indices` more arguments of that type, and is added to `source`.
-DeviceFunction link_function(const Function& function, const char* symbol, cuda::KernelSource& source, int indices = 0,
-                             Dtype index_dtype = Dtype::int32);
+/// LTO-IR defines `symbol`, of a value in `dtype` and `indices` more arguments of that type, and is added to `source`.
+DeviceFunction link_function(const Function& function, const char* symbol, Dtype dtype, cuda::KernelSource& source,
+                             int indices = 0, Dtype index_dtype = Dtype::int32);
 
 cuda::KernelSource transform_kernel(const Tensor& tensor, const Function& function, Dtype stored);
 

@@ -70,6 +70,7 @@ struct Team {
   int lanes = 1;
   int column_lanes = 1;
   int columns_each = 1;
+  bool packs = false;
   int unroll = 4;
 };
 
@@ -82,22 +83,41 @@ int tuned(const char* name, int usual) {
   return v && *v ? atoi(v) : usual;
 }
 
+/// True if one aligned access takes `count` neighbouring columns, wherever a thread's begin.
+bool packs(const Spec& spec, std::int64_t count) {
+  const auto is_whole = [&](std::int64_t number) { return number % count == 0; };
+  const std::size_t bytes = size_of(spec.dtype) * count;
+  return count > 1 && spec.strides[3] == 1 && bytes <= spec.alignment && is_whole(spec.shape[3]) &&
+         std::all_of(spec.strides.begin(), spec.strides.end() - 1, is_whole);
+}
+
+/// Shares out the columns.
+Team across_columns(const Spec& b, int least_lanes) {
+  const std::int64_t columns = b.shape[3];
+  if (b.strides[3] != 1) return {.columns_each = power_up_to(columns, 8)};
+  int pack = static_cast<int>(planned_alignment / size_of(b.dtype));
+  while (pack > 1 && (!packs(b, pack) || pack > 8 || columns < std::int64_t{pack} * least_lanes)) pack /= 2;
+  const int lanes = std::max(tuned("T_W", power_up_to(divide_up(columns, pack), 32)), least_lanes);
+  return {.column_lanes = lanes,
+          .columns_each = pack > 1 ? pack : power_up_to(divide_up(columns, lanes), 4),
+          .packs = pack > 1};
+}
+
 /// Nothing if some row would keep its team long after the others are done.
 std::optional<Team> team_for(const Problem& problem, const Operands& operands, const Descent& descent) {
   const Structure& structure = *problem.outline;
   const std::int64_t columns = problem.columns();
-  Team team;
-  if (operands.b.spec.strides[3] == 1) team.column_lanes = tuned("T_W", power_up_to(divide_up(columns, 2), 32));
-  team.columns_each = tuned("T_C", power_up_to(divide_up(columns, team.column_lanes), 4));
-  team.unroll = tuned("T_U", team.columns_each > 2 ? 2 : 4);
+  Team team = across_columns(operands.b.spec, 1);
+  team.unroll = team.columns_each > 2 && !team.packs ? 2 : 4;
   const int shared = descent.shared_loop;
   const std::int64_t mean = structure.levels[shared].count / structure.parents(shared);
   // Where the last level runs along the rows, neighbouring rows read neighbouring values.
   const ops::Term& last = structure.kernel_shape.levels[structure.recipe().depth() - 1].term;
   if (descent.roles.back() == Role::loop || last.operation == Operation::remainder)
-    team.lanes = tuned("T_G", power_up_to(divide_up(mean, team.unroll), 32 / team.column_lanes));
-  if (structure.levels[shared].longest <= 8 * team.lanes && team.columns_each == 1)
-    team.unroll = tuned("T_U", static_cast<int>(divide_up(structure.levels[shared].longest, team.lanes)));
+    team.lanes = tuned("T_G", power_up_to(mean / (team.columns_each > 4 ? 32 : 8) + 1, 32 / team.column_lanes));
+  if (structure.levels[shared].longest <= 8LL * team.lanes && team.unroll == 4)
+    team.unroll = static_cast<int>(divide_up(structure.levels[shared].longest, team.lanes));
+  team.unroll = tuned("T_U", team.unroll);
 
   double steps = 1.0 / (team.lanes * team.unroll);
   for (int level = shared; level <= descent.known_at; ++level) {
@@ -140,8 +160,10 @@ Generated generate(const Problem& problem, const Operands& operands) {
 
   const std::optional<Descent> descent = descent_for(problem);
   const std::optional<Team> gathering = descent ? team_for(problem, operands, *descent) : std::nullopt;
-  const int across = operands.b.spec.strides[3] == 1 && shape[3] >= 16 ? 32 : 1;
-  const Team team = gathering.value_or(Team{32 / across, across, power_up_to(divide_up(shape[3], across), 4)});
+  const bool is_wide = operands.b.spec.strides[3] == 1 && shape[3] >= 16;
+  const Team team = gathering ? *gathering
+                    : is_wide ? across_columns(operands.b.spec, 32)
+                              : Team{.lanes = 32, .columns_each = power_up_to(shape[3], 4)};
   const bool leads = gathering && descent->roles[0] == Role::lead;
   const std::int64_t threads =
       !gathering ? 32 * divide_up(structure.stored(), std::int64_t{ops::scatter_steps} * team.lanes)
@@ -155,8 +177,8 @@ Generated generate(const Problem& problem, const Operands& operands) {
                  .blocks = divide_up(threads, ops::block_threads) * layers,
                  .words = gathering ? text("{} threads gather each row", team.lanes * team.column_lanes)
                                     : "each warp takes as many values, and adds atomically"};
-  const DeviceFunction prolog_a = link_function(problem.options.prolog_a, "prolog_a", made.source);
-  const DeviceFunction prolog_b = link_function(problem.options.prolog_b, "prolog_b", made.source);
+  const DeviceFunction prolog_a = link_function(problem.options.prolog_a, "prolog_a", problem.compute, made.source);
+  const DeviceFunction prolog_b = link_function(problem.options.prolog_b, "prolog_b", problem.compute, made.source);
   made.source.code = text(
       R"(#include <sparse/kernels/{0}.cuh>
 using namespace gnomon::kernels::sparse;
@@ -167,9 +189,10 @@ using T = {1};
   using C = {5};
   using T = ::T;
   using Index = {6};
-  static constexpr Shape shape() {{ return {7}; }}
+  {7}
   static constexpr int row = {8}, inner = {9}, lanes = {10}, column_lanes = {11}, columns_each = {12}, unroll = {13};
   static constexpr bool is_vector = {14}, has_unit_rows = {15}, conjugates_a = {16}, conjugates_b = {17};
+  static constexpr bool packs_b = {21}, packs_c = {22};
   {18}
   static __device__ __forceinline__ T prolog_a(T x) {{ return {19}; }}
   static __device__ __forceinline__ T prolog_b(T x) {{ return {20}; }}
@@ -184,7 +207,8 @@ extern "C" __global__ void __launch_bounds__(block_threads) gnomon_{0}(const __g
       shape_code(gathering ? structure.kernel_shape : Decoded::shape_for(structure)), problem.row_dimension(),
       problem.inner_dimension(), team.lanes, team.column_lanes, team.columns_each, team.unroll,
       shape[1] * shape[3] == 1, operands.b.spec.strides[2] == 1, operands.values.spec.conjugate,
-      operands.b.spec.conjugate, gathering ? descent_code(*descent) : "", prolog_a.call, prolog_b.call);
+      operands.b.spec.conjugate, gathering ? descent_code(*descent) : "", prolog_a.call, prolog_b.call, team.packs,
+      team.packs && !made.adds && packs(operands.c.spec, team.columns_each));
   return made;
 }
 

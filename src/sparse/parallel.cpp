@@ -46,21 +46,21 @@ std::string shape_code(const ops::Shape& shape) {
     sources += text("{{{}, {}, {}, {}, {}, {}}}, ", source.dimension, source.level, source.scale, source.other,
                     source.sign, source.is_other_a_level);
   }
-  return text("Shape{{{}, {}, Width({}), {}, {{{}}}, {{{}}}}}", shape.rank, shape.depth, static_cast<int>(shape.width),
-              shape.overhangs, levels, sources);
+  return text("static constexpr Shape shape() {{ return {{{}, {}, Width({}), {}, {{{}}}, {{{}}}}}; }}", shape.rank,
+              shape.depth, static_cast<int>(shape.width), shape.overhangs, levels, sources);
 }
 
 cuda::KernelSource operation_kernel(const char* name, const ops::Shape* shape) {
   return {.name = text("gnomon_{}", name),
           .code = text(R"(#include <sparse/kernels/operations.cuh>
 using namespace gnomon::kernels::sparse;
+{1}
 extern "C" __global__ void __launch_bounds__(block_threads) gnomon_{0}(const __grid_constant__ {0} operation, Long count, int each) {{
-  {1}
   operation.over({2}stretch_of_thread(count, each));
 }}
 )",
-                       name, shape != nullptr ? text("constexpr Shape shape = {};", shape_code(*shape)) : "",
-                       shape != nullptr ? "shape, " : "")};
+                       name, shape != nullptr ? text("struct Shaped {{ {} }};", shape_code(*shape)) : "",
+                       shape != nullptr ? "Shaped{}, " : "")};
 }
 
 void launch_operation(const Context& context, const cuda::Kernel& kernel, std::int64_t count, const void* operation) {

@@ -21,7 +21,7 @@ ops::Width width_of(Dtype dtype);
 /// int32 if that holds the number, and otherwise int64.
 inline Dtype index_dtype_for(std::int64_t most) { return most < 1LL << 31 ? Dtype::int32 : Dtype::int64; }
 
-/// As C++ for a kernel.
+/// The member function `shape()` of a kernel's type.
 std::string shape_code(const ops::Shape& shape);
 
 /// `shape` is null for an operation that depends on no format.
@@ -42,7 +42,7 @@ void run(const Context& context, std::int64_t count, const Operation& operation,
   }
   // A copy of its own shows the compiler that no store changes the operation.
   const auto body = [&](std::int64_t begin, std::int64_t end, int) {
-    Operation(operation).over(shape..., {begin, end, 1});
+    Operation(operation).over(ops::GivenShape{shape}..., {begin, end, 1});
   };
   parallel_for(context.threads(), count, items_worth_a_thread, std::cref(body));
 }

@@ -114,9 +114,9 @@ std::string Problem::words() const {
 
 CacheKey Problem::key() const {
   CacheKey key("sparse matmul", outline->format.name(), outline->shape, outline->index_dtype, outline->is_canonical,
-               outline->index_alignment, values, b, c, compute, threads, options.transpose_a, options.conjugate_a,
-               options.provider, options.prolog_a.form, options.prolog_a.code, options.prolog_b.form,
-               options.prolog_b.code);
+               outline->index_alignment, values, b, c, compute, threads, algorithm, options.transpose_a,
+               options.conjugate_a, options.provider, options.prolog_a.form, options.prolog_a.code,
+               options.prolog_b.form, options.prolog_b.code);
   for (int at = 0; at < outline->recipe().depth(); ++at) {
     const Level& level = outline->format.levels()[at];
     key.add(level.expression.dimension, level.expression.operation, level.expression.operand, level.kind,

@@ -20,6 +20,8 @@ struct Problem {
   Dtype compute;
   Dims batch;
   int threads;
+  /// Which of cuSPARSE's, where it has several.
+  int algorithm = 0;
 
   [[nodiscard]] int row_dimension() const { return outline->format.rank() - (options.transpose_a ? 1 : 2); }
   [[nodiscard]] int inner_dimension() const { return outline->format.rank() - (options.transpose_a ? 2 : 1); }

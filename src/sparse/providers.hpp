@@ -46,6 +46,8 @@ cuda::KernelSource combining_kernel(Dtype compute, Dtype c);
 void add_generated_product(ScheduleBuilder& builder, const Problem& problem, const Operands& operands,
                            const Generated& generated);
 
+/// The first is the best guess.
+inline int cusparse_algorithms(const Problem& problem) { return problem.columns() == 1 ? 2 : 3; }
 /// Why cuSPARSE cannot take it, or an empty string.
 std::string cusparse_obstacle(const Problem& problem, const Operands& operands);
 Prepare add_cusparse_product(ScheduleBuilder& builder, const Problem& problem, const Operands& operands,

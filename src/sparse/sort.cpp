@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/geometry.hpp"
-#include "sparse/parallel.hpp"
+#include "sparse/cpu_parts.hpp"
 
 namespace gnomon::sparse {
 namespace {
@@ -99,18 +99,13 @@ void sort(int threads, Items<Origin> items, Items<Origin> spare, std::int64_t co
   const std::int64_t shares = divide_up(count, each);
   std::vector<std::int64_t> places(shares * digit.values());
   const auto for_each_share = [&](const auto& work) {
-    parallel_for(threads, shares, 1, [&](std::int64_t begin, std::int64_t end, int) {
-      for (std::int64_t share = begin; share < end; ++share)
-        work(items + share * each, std::min(each, count - share * each), &places[share * digit.values()]);
+    for_each_part(threads, shares, [&](std::int64_t share) {
+      work(items + share * each, std::min(each, count - share * each), &places[share * digit.values()]);
     });
   };
   for_each_share(
       [&](Items<Origin> own, std::int64_t size, std::int64_t* tallies) { tally(own.keys, size, digit, tallies); });
-  std::int64_t sum = 0;
-  for (std::size_t value = 0; value < digit.values(); ++value) {
-    for (std::size_t at = value; at < places.size(); at += digit.values())
-      places[at] = std::exchange(sum, sum + places[at]);
-  }
+  sum_by_buckets(places, digit.values());
   for_each_share(
       [&](Items<Origin> own, std::int64_t size, std::int64_t* starts) { distribute(own, size, digit, starts, spare); });
   const std::span ends = std::span(places).last(digit.values());

@@ -81,7 +81,7 @@ std::vector<std::int64_t> count_elements(const Tensor& tensor, const Canvas& can
   const bool pads = tensor.format().recipe().pads();
   const Storage values = pads ? plain(cpu, tensor.values(), tensor.dtype()) : Storage();
   const ops::Values numbers = values_of(values.view());
-  ops::Cursor<Long> cursor(decoded.shape, decoded.arrays);
+  ops::Cursor<Long> cursor({decoded.shape}, decoded.arrays);
   std::vector<std::int64_t> counts(canvas.rows * canvas.columns);
   for (std::int64_t i = 0, stored = tensor.stored(); i < stored; ++i) {
     if ((pads && numbers.is_zero(i)) || !cursor.seek(i)) continue;

@@ -1,9 +1,7 @@
-#include <chrono>
-
 #include "core/format.hpp"
 #include "core/log.hpp"
 #include "sparse/entries.hpp"
-#include "sparse/problem.hpp"
+#include "sparse/timing.hpp"
 
 namespace gnomon::sparse {
 namespace {
@@ -29,26 +27,11 @@ std::vector<Format> candidates(const Context& context, const Tensor& a, bool tra
   return all;
 }
 
-double seconds_each(const Context& context, const std::function<void()>& work) {
-  const auto timed = [&](int calls) {
-    context.synchronize();
-    const auto start = std::chrono::steady_clock::now();
-    for (int call = 0; call < calls; ++call) work();
-    context.synchronize();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
-  };
-  work();
-  const auto calls = static_cast<int>(std::clamp(1e-3 / timed(1), 1.0, 50.0));
-  return std::min({timed(calls), timed(calls), timed(calls)});
-}
-
 }  // namespace
 
 Tuned tune(const Context& context, const Tensor& a, const Spec& b, const MatmulOptions& options) {
   const Problem problem = state_problem(context, a, b, std::nullopt, options);
-  const Array memory = zeros(context, Dtype::uint8, {static_cast<std::int64_t>(byte_range(b).size())});
-  const ConstView right(static_cast<std::byte*>(memory.data()) - byte_range(b).begin, b);
-  const Array c = empty(context, problem.c);
+  const TrialOperands dense(context, problem);
   const Storage values = plain(context, a.values(), a.dtype());
 
   std::optional<Tensor> best;
@@ -63,8 +46,9 @@ Tuned tune(const Context& context, const Tensor& a, const Spec& b, const MatmulO
           format == a.format() ? std::numeric_limits<std::int64_t>::max() : 2 * entries.keys.count;
       const std::optional<Tensor> candidate = assemble(context, entries, target, values.view(), true, most);
       if (!candidate) continue;
-      const MatmulPlan plan(context, *candidate, right.spec(), options, c.spec());
-      const Trial trial{format.name(), seconds_each(context, [&] { plan.execute(context, *candidate, right, c); })};
+      const MatmulPlan plan(context, *candidate, dense.b.spec(), options, dense.c.spec());
+      const Trial trial{format.name(),
+                        seconds_each(context, [&] { plan.execute(context, *candidate, dense.b, dense.c); })};
       const auto place = trials.insert(std::ranges::upper_bound(trials, trial.seconds, {}, &Trial::seconds), trial);
       if (place == trials.begin()) best = candidate;
     } catch (const ValueError& error) {

@@ -81,12 +81,12 @@ def test_an_ordinary_file_reads_like_a_clean_one(read, content):
         (CLEAN.replace("1 1 1.5", "0 1 1.5"), "line 4: expected an index from 1 to 2, but found '0'"),
         (CLEAN.replace("1 1 1.5", "1 4 1.5"), "line 4: expected an index from 1 to 3, but found '4'"),
         (CLEAN.replace("1 1 1.5", "1 1.0 1.5"), "line 4: .* found '1.0'"),
-        (CLEAN.replace("1.5", "1,5").replace("\n", "\r\n"), "line 4: expected a number .* found '1,5'"),
+        (CLEAN.replace("1.5", "1,5").replace("\n", "\r\n"), "line 4: expected a number, but found '1,5'"),
         (CLEAN.replace("1.5", "1.5x"), "found '1.5x'"),
         (CLEAN.replace("1.5", "1.5D"), "found '1.5D'"),
         (CLEAN.replace("1.5", "+-1.5"), "found '\\+-1.5'"),
         (CLEAN.replace("1.5", "1.5 7"), "line 4: expected the end of the line, but found '7'"),
-        (CLEAN[:-12], "line 6: expected a number .* but found the end of the line"),
+        (CLEAN[:-12], "line 6: expected a number, but found the end of the line"),
         (CLEAN.replace("real", "integer"), "line 4: expected an integer"),
         (CLEAN.replace("general", "symmetric"), "line 3: .* only a square matrix"),
         (BANNER.replace("general", "symmetric") + "2 2 2\n2 1 1\n1 2 1\n", "line 4: .* both sides of the diagonal"),
@@ -131,7 +131,7 @@ def test_what_is_written_reads_back_exactly(device, tmp_path, name, dtype):
     tensor_on(device, a, Named.CSFd(a.ndim)).to_file(tmp_path / name)
     np.testing.assert_array_equal(dense_of(tmp_path / name), a)
     if "tns" not in name:
-        np.testing.assert_array_equal(scipy.io.mmread(tmp_path / name).toarray(), a)
+        np.testing.assert_array_equal(scipy.io.mmread(tmp_path / name, spmatrix=False).toarray(), a)
 
 
 def test_a_long_file_names_the_right_line(read):

@@ -230,7 +230,7 @@ def test_real_matrices_survive_a_round_trip_and_multiply(device, test_data, tens
     paths = sorted((test_data / "matrices").glob("*.mtx.gz"))
     assert paths
     for path in paths:
-        a = scipy.sparse.coo_array(scipy.io.mmread(path))
+        a = scipy.io.mmread(path, spmatrix=False)
         if not suits(tensor_format, a):
             continue
         tensor = Tensor.from_file(path).to("cpu" if device == "cpu" else 0).convert(tensor_format=tensor_format)

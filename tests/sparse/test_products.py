@@ -236,6 +236,22 @@ def test_work_runs_on_another_device_than_the_operands():
     np.testing.assert_allclose(sparse.matmul(scipy.sparse.csr_array(a), scipy.sparse.csr_array(a.T)).toarray(), a @ a.T)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize(("tail", "order"), [((), "C"), ((2,), "C"), ((24,), "C"), ((264,), "C"), ((8,), "F")])
+def test_a_large_planned_product_of_any_width(device, dtype, tail, order):
+    """On a GPU its providers are timed, and one access takes several columns."""
+    a = scipy.sparse.random_array((30000, 500), density=0.08, format="csr", rng=0)
+    a.data = np.round(4 * a.data)
+    tensor = tensor_on(device, a, Named.CSR, dtype=dtype)
+    for transposed in (False, True) if dtype != "float16" else (False,):
+        matrix = a.T if transposed else a
+        b, c = (np.round(random_array((extent, *tail), "float64")) for extent in matrix.shape[::-1])
+        given = (on(device, each.astype(dtype, order)) for each in (b, c))
+        with sparse.Matmul(tensor, *given, beta=2, qualifiers=qualifiers(transposed), execution=device) as planned:
+            planned.plan()
+            np.testing.assert_array_equal(host(planned.execute()), matrix @ b + 2 * c)
+
+
 def test_dense_tensors_and_out(device):
     a, b = sparse_array((6, 4)), random_array((4, 3), "float64")
     tensor, c = tensor_on(device, a, Named.CSR), tensor_on(device, np.ones((6, 3)))

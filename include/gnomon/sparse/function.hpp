@@ -16,7 +16,8 @@ struct Function {
   static Function expression(std::string text) { return {.form = Form::expression, .code = std::move(text)}; }
 
   /// For the GPU: LTO-IR that defines `extern "C" T prolog_a(T)` or `prolog_b`; or for `transform`, `T apply(T)`, with
-  /// one more argument of the index type for each dimension if it `takes_index`.
+  /// one more argument of the index type for each dimension if it `takes_index`. A complex argument comes as two
+  /// real ones, as Numba expects.
   static Function lto_ir(std::string bytes, bool takes_index = false) {
     return {.form = Form::lto_ir, .code = std::move(bytes), .takes_index = takes_index};
   }

@@ -33,6 +33,7 @@ class Preparation;
 class GNOMON_API MatmulPlan : public BasicPlan {
  public:
   /// `c` says how the caller lays it out. Its dtype may be any floating one, and complex if the product is.
+  /// For large CSR on a GPU it times the providers, unless one is forced, and so waits for the stream.
   MatmulPlan(const Context& context, const Tensor& a, const Spec& b, const MatmulOptions& options = {},
              const std::optional<Spec>& c = {});
 

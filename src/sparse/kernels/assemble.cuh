@@ -120,6 +120,10 @@ struct WriteValues {
 
   GNOMON_INLINE void over(Stretch stretch) const {
     for (const Long entry : stretch) {
+#if !defined(__CUDA_ARCH__)
+      if (constexpr int ahead = 32; entry + ahead < count)
+        __builtin_prefetch(static_cast<const char*>(from.data) + origins[entry + ahead] * from.bytes * from.parts);
+#endif
       const Long place = places != nullptr ? places[entry] : entry;
       if (places != nullptr && entry > 0 && places[entry - 1] == place) continue;
       Long terms = 1;

@@ -1,7 +1,7 @@
 #pragma once
 
 // What every sparse operation is written with. An operation is a type with a `name` and `over(stretch)`, or if it
-// depends on a format `over(shape, stretch)`. The same code runs on the CPU and, with the shape as a constant, on a
+// depends on a format `over(shaped, stretch)`. The same code runs on the CPU and, with the shape as a constant, on a
 // GPU.
 
 #include <gnomon/device/scalar.cuh>

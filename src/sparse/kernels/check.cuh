@@ -94,12 +94,12 @@ struct CountDescents {
   Findings* findings;
 
   [[nodiscard]] GNOMON_INLINE bool descends(Long position) const {
-    for (int level = 0; level < depth && position > 0; ++level) {
-      const Long before = coordinates[level][position - 1];
-      const Long own = coordinates[level][position];
-      if (own != before) return own < before;
+    bool found = position > 0;
+    for (int level = depth - 1; level >= 0 && position > 0; --level) {
+      const Long step = coordinates[level][position] - coordinates[level][position - 1];
+      found = (step < 0) | ((step == 0) & found);
     }
-    return position > 0;
+    return found;
   }
 
   GNOMON_INLINE void over(Stretch stretch) const {

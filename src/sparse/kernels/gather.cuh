@@ -40,13 +40,12 @@ class Gather {
 
     GNOMON_UNROLL
     for (int i = 0; i < Config::columns_each; ++i) {
-      auto sum = columns_.sums[i];
+      auto& sum = columns_.sums[i];
       GNOMON_UNROLL
       for (int gap = team_size / 2; gap >= Config::column_lanes; gap /= 2)
         sum = sum + from_later_lane(team_lanes(), sum, gap);
-      if (lane() == 0 && columns_.has(i))
-        finish(product_, sum, columns_.c(member_ * product_.c.member + index_[Config::row] * product_.c.row, i));
     }
+    if (lane() == 0) columns_.write(member_ * product_.c.member + index_[Config::row] * product_.c.row);
   }
 
  private:

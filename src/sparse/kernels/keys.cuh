@@ -44,10 +44,12 @@ struct MarkKept {
   Values values;
   Indices marks;
 
-  GNOMON_INLINE void over(const Shape& shape, Stretch stretch) const {
-    Cursor<Long> cursor(shape, arrays);
+  template <class Shaped>
+  GNOMON_INLINE void over(const Shaped& shaped, Stretch stretch) const {
+    Cursor<Long, Shaped> cursor(shaped, arrays);
     for (const Long i : stretch) {
-      const bool is_dropped = (values.data != nullptr && values.is_zero(i)) || (shape.overhangs && !cursor.seek(i));
+      const bool is_dropped =
+          (values.data != nullptr && values.is_zero(i)) || (shaped.shape().overhangs && !cursor.seek(i));
       marks.set(i, is_dropped ? 0 : 1);
     }
   }
@@ -61,8 +63,9 @@ struct WriteKeys {
   Keys keys;
   Indices origins;
 
-  GNOMON_INLINE void over(const Shape& shape, Stretch stretch) const {
-    Cursor<Long> cursor(shape, arrays);
+  template <class Shaped>
+  GNOMON_INLINE void over(const Shaped& shaped, Stretch stretch) const {
+    Cursor<Long, Shaped> cursor(shaped, arrays);
     for (const Long i : stretch) {
       const Long entry = places.data != nullptr ? places[i] : i;
       if (places.data != nullptr && places[i + 1] == entry) continue;

@@ -86,25 +86,21 @@ GNOMON_INLINE void finish(const Product& product, const T& sum, C& c) {
   c = converted<C>(is_zero(product.beta) ? own : own + scaled(product.beta, converted<T>(c)));
 }
 
-/// The member, in C order, of an element with that index.
-template <class Index>
-GNOMON_INLINE Long member_of(const Shape& shape, const Arrays& arrays, const Index* index) {
-  Long member = 0;
-  GNOMON_UNROLL_ON_GPU
-  for (int dimension = 0; dimension < shape.rank - 2; ++dimension)
-    member = member * arrays.extents[dimension] + index[dimension];
-  return member;
-}
-
 #if defined(__CUDACC__)
 
 /// A thread's columns of the dense operands. `Config` has the types A, B and C of the operands, T of the arithmetic and
 /// Index; the shape(); the dimensions `row` and `inner`; prolog_a and prolog_b; and how a team of threads shares the
-/// work: `lanes` along the inner dimension, times `column_lanes`, each with `columns_each`.
+/// work: `lanes` along the inner dimension, times `column_lanes`, each with `columns_each`. With `packs_b` those lie
+/// side by side, and one access reads them; with `packs_c` one writes them too.
 template <class Config>
 class Columns {
   using T = typename Config::T;
-  static constexpr int tile = Config::column_lanes * Config::columns_each;
+  static constexpr int each = Config::columns_each;
+  static constexpr int tile = Config::column_lanes * each;
+  template <class Element>
+  struct alignas(sizeof(Element) * each) Pack {
+    Element of[each];
+  };
 
  public:
   /// Neighbouring blocks differ in their columns or their repeat, so that they share the sparse operand in the cache.
@@ -114,10 +110,11 @@ class Columns {
       const auto layers = tiles * static_cast<unsigned>(product.repeats);
       block_ = blockIdx.x / layers;
       repeat_ = blockIdx.x % layers / tiles;
-      first_ = static_cast<Long>(blockIdx.x % tiles) * tile + threadIdx.x % Config::column_lanes;
+      first_ = static_cast<Long>(blockIdx.x % tiles) * tile +
+               threadIdx.x % Config::column_lanes * (Config::packs_b ? each : 1);
     }
     GNOMON_UNROLL
-    for (int i = 0; i < Config::columns_each; ++i) {
+    for (int i = 0; i < each; ++i) {
       sums[i] = T{};
       b_[i] = static_cast<const typename Config::B*>(product.b.data) + repeat_ * product.b.repeat +
               (has(i) ? column(i) : 0) * product.b.column;
@@ -137,9 +134,12 @@ class Columns {
     const auto stored = static_cast<const typename Config::A*>(product_.values)[position];
     const T a = Config::prolog_a(conjugated<Config::conjugates_a>(converted<T>(stored)));
     const Long offset = member * product_.b.member + (Config::has_unit_rows ? inner : inner * product_.b.row);
+    Pack<typename Config::B> b;
+    if constexpr (Config::packs_b) b = *reinterpret_cast<const decltype(b)*>(b_[0] + offset);
     GNOMON_UNROLL
-    for (int i = 0; i < Config::columns_each; ++i) {
-      const T sum = sums[i] + a * Config::prolog_b(conjugated<Config::conjugates_b>(converted<T>(b_[i][offset])));
+    for (int i = 0; i < each; ++i) {
+      if constexpr (!Config::packs_b) b.of[i] = b_[i][offset];
+      const T sum = sums[i] + a * Config::prolog_b(conjugated<Config::conjugates_b>(converted<T>(b.of[i])));
       sums[i] = counts ? sum : sums[i];
     }
   }
@@ -150,10 +150,30 @@ class Columns {
         product_.c.data)[offset + repeat_ * product_.c.repeat + column(i) * product_.c.column];
   }
 
-  T sums[Config::columns_each];
+  /// Finishes the row with the sums.
+  __device__ __forceinline__ void write(Long offset) const {
+    if constexpr (Config::packs_c) {
+      if (!has(0)) return;
+      auto& stored = reinterpret_cast<Pack<typename Config::C>&>(c(offset, 0));
+      Pack<typename Config::C> pack;
+      if (!is_zero(product_.beta)) pack = stored;
+      GNOMON_UNROLL
+      for (int i = 0; i < each; ++i) finish(product_, sums[i], pack.of[i]);
+      stored = pack;
+    } else {
+      GNOMON_UNROLL
+      for (int i = 0; i < each; ++i) {
+        if (has(i)) finish(product_, sums[i], c(offset, i));
+      }
+    }
+  }
+
+  T sums[each];
 
  private:
-  [[nodiscard]] __device__ __forceinline__ Long column(int i) const { return first_ + i * Config::column_lanes; }
+  [[nodiscard]] __device__ __forceinline__ Long column(int i) const {
+    return first_ + i * (Config::packs_b ? 1 : Config::column_lanes);
+  }
 
   const Product& product_;
   const typename Config::B* b_[Config::columns_each];

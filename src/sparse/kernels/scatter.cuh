@@ -50,17 +50,17 @@ __device__ __forceinline__ void hand_over(const Product& product, Columns<Config
 template <class Config>
 __device__ __forceinline__ void scatter(const Product& product) {
   using Index = typename Config::Index;
-  constexpr Shape shape = Config::shape();
+
   Columns<Config> columns(product);
   const Long first = columns.thread() / 32 * scatter_steps * Config::lanes;
   if (first >= product.stored) return;
-  Cursor<Index> cursor(shape, product.arrays);
+  Cursor<Index, Config> cursor({}, product.arrays);
   Long held = no_row;
   GNOMON_KEEP_LOOP
   for (int step = 0; step < scatter_steps; ++step) {
     const Long position = first + step * Config::lanes + threadIdx.x % Config::lanes;
     const bool counts = position < product.stored && cursor.seek(position);
-    const Long member = member_of(shape, product.arrays, cursor.index());
+    const Long member = cursor.member();
     const Long offset = counts ? member * product.c.member + cursor.index()[Config::row] * product.c.row : held;
     if (__any_sync(~0U, offset != held && held != no_row)) hand_over(product, columns, held);
     held = offset;

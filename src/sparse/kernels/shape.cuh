@@ -77,6 +77,47 @@ struct Arrays {
   Long extents[max_levels];
 };
 
+/// A shape that is known at run time, for the CPU. On a GPU its like has a static constexpr `shape()`.
+struct GivenShape {
+  const Shape& given;
+
+  [[nodiscard]] GNOMON_INLINE const Shape& shape() const { return given; }
+};
+
+template <int Value>
+struct Constant {
+  GNOMON_INLINE constexpr operator int() const { return Value; }  // NOLINT(google-explicit-constructor)
+};
+
+template <int Count, class Visit>
+GNOMON_INLINE void count_down(const Visit& visit) {
+  if constexpr (Count > 0) {
+    visit(Constant<Count - 1>{});
+    count_down<Count - 1>(visit);
+  }
+}
+
+/// Calls `visit` with each number below the shape's rank or its depth, from the highest down. Unless each is a constant
+/// from the start, a GPU's compiler keeps the shape and the cursor in memory.
+template <int Shape::* Count, class Shaped, class Visit>
+GNOMON_INLINE void count_down_from([[maybe_unused]] const Shaped& shaped, const Visit& visit) {
+#if defined(__CUDA_ARCH__)
+  count_down<Shaped::shape().*Count>(visit);
+#else
+  for (int i = shaped.shape().*Count - 1; i >= 0; --i) visit(i);
+#endif
+}
+
+GNOMON_INLINE Source source_from_last(const GivenShape& shaped, int i) {
+  return shaped.given.sources[shaped.given.rank - 1 - i];
+}
+
+template <class Shaped, int I>
+GNOMON_INLINE Source source_from_last(const Shaped& /*shaped*/, Constant<I> /*i*/) {
+  constexpr Source source = Shaped::shape().sources[Shaped::shape().rank - 1 - I];
+  return source;
+}
+
 /// Typed access to one level.
 template <class Index>
 struct LevelAt {
@@ -110,33 +151,43 @@ GNOMON_INLINE Index resolved(const Source& source, const Index* coordinates, con
 }
 
 /// Finds where values belong, from the last level up. It takes no delta level: the caller decodes those.
-template <class Index>
+template <class Index, class Shaped = GivenShape>
 class Cursor {
  public:
-  GNOMON_INLINE Cursor(const Shape& shape, const Arrays& arrays) : shape_(shape), arrays_(arrays) {}
+  GNOMON_INLINE Cursor(const Shaped& shaped, const Arrays& arrays) : shaped_(shaped), arrays_(arrays) {}
 
   /// Each position is past the one before. Returns false for a value outside the tensor.
   GNOMON_INLINE bool seek(Index position) {
-    GNOMON_UNROLL_ON_GPU
-    for (int level = shape_.depth - 1; level >= 0; --level) position = climb(level, position);
+    const Shape& shape = shaped_.shape();
+    count_down_from<&Shape::depth>(shaped_, [&](auto i) { position = climb(shape, i, position); });
     bool is_inside = true;
-    GNOMON_UNROLL_ON_GPU
-    for (int i = 0; i < shape_.rank; ++i) {
-      const Source& source = shape_.sources[i];
+    count_down_from<&Shape::rank>(shaped_, [&](auto i) {
+      const Source source = source_from_last(shaped_, i);
       const Index found = index_[source.dimension] = resolved(source, coordinates_, index_);
-      if (shape_.overhangs) is_inside = is_inside && found >= 0 && found < arrays_.extents[source.dimension];
-    }
+      if (shape.overhangs) is_inside = is_inside && found >= 0 && found < arrays_.extents[source.dimension];
+    });
     return is_inside;
   }
 
   [[nodiscard]] GNOMON_INLINE const Index* index() const { return index_; }
 
+  /// Of the batch that all but the last two dimensions make, in C order.
+  [[nodiscard]] GNOMON_INLINE Long member() const {
+    Long member = 0;
+    Long stride = 1;
+    count_down_from<&Shape::rank>(shaped_, [&](auto i) {
+      if (i + 2 >= shaped_.shape().rank) return;
+      member += stride * index_[i];
+      stride *= arrays_.extents[i];
+    });
+    return member;
+  }
+
   /// For a dimension that is not a constant.
   GNOMON_INLINE Index operator()(int dimension) const {
 #if defined(__CUDA_ARCH__)
     Index found = 0;
-    GNOMON_UNROLL
-    for (int i = 0; i < shape_.rank; ++i) found = i == dimension ? index_[i] : found;
+    count_down_from<&Shape::rank>(shaped_, [&](auto i) { found = i == dimension ? index_[i] : found; });
     return found;
 #else
     return index_[dimension];
@@ -144,9 +195,9 @@ class Cursor {
   }
 
  private:
-  GNOMON_INLINE Index climb(int level, Index position) {
-    const LevelAt<Index> at{shape_, arrays_, level};
-    const Kind kind = shape_.levels[level].kind;
+  GNOMON_INLINE Index climb(const Shape& shape, int level, Index position) {
+    const LevelAt<Index> at{shape, arrays_, level};
+    const Kind kind = shape.levels[level].kind;
     if (kind == Kind::dense) {
       const Index parent = level == 0 ? 0 : position / at.children();
       coordinates_[level] = position - parent * at.children() + at.lowest();
@@ -165,7 +216,7 @@ class Cursor {
     return parents_[level];
   }
 
-  const Shape& shape_;
+  Shaped shaped_;
   const Arrays& arrays_;
   Index parents_[max_levels]{};
   Index ends_[max_levels]{};

@@ -10,11 +10,11 @@ struct Transform {
   void* values;
   bool takes_index;
 
-  template <class Stored, class T, class Function>
-  GNOMON_INLINE void over(const Shape& shape, Stretch stretch, const Function& function) const {
-    Cursor<Long> cursor(shape, arrays);
+  template <class Stored, class T, class Shaped, class Function>
+  GNOMON_INLINE void over(const Shaped& shaped, Stretch stretch, const Function& function) const {
+    Cursor<Long, Shaped> cursor(shaped, arrays);
     for (const Long i : stretch) {
-      if ((takes_index || shape.overhangs) && !cursor.seek(i)) continue;
+      if ((takes_index || shaped.shape().overhangs) && !cursor.seek(i)) continue;
       Stored& value = static_cast<Stored*>(values)[i];
       value = converted<Stored>(function(converted<T>(value), cursor.index()));
     }

@@ -1,5 +1,6 @@
 """The one-call forms."""
 
+import functools
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -11,9 +12,12 @@ from ..._stateful import root_logs
 from ..ust._packages import is_sparse
 from ..ust.tensor import Tensor
 from ._matmul import Matmul, as_dense, as_tensor, scale_of
-from ._options import MatmulOptions, Prologs, flags_of, request_for
+from ._options import Flags, MatmulOptions, Prologs, flags_of, request_for
 
-_PLAIN = request_for(MatmulOptions(), flags_of(None), None, [], False)
+
+@functools.cache
+def _plain_request(flags: Flags) -> _core.SparseRequest:
+    return request_for(MatmulOptions(), flags, None, [], False)
 
 
 def matmul(
@@ -59,20 +63,10 @@ def matmul(
         if c is not None:
             raise ValueError("matmul: the result goes to c, so there can be no out")
         c, beta = out, 0
-    if qualifiers is None and prologs is None and options is None and not root_logs():
-        tensor = as_tensor("a", a, stream)
-        scales = scale_of("alpha", alpha), scale_of("beta", beta)
-        result = _core.sparse_matmul(
-            _PLAIN,
-            None,
-            tensor._layout,
-            tensor._values,
-            as_dense("b", b),
-            as_dense("c", c),
-            *scales,
-            placement(where),
-            stream,
-        )
+    if prologs is None and options is None and not root_logs():
+        tensor, request = as_tensor("a", a, stream), _plain_request(flags_of(qualifiers))
+        given = (as_dense("b", b), as_dense("c", c), scale_of("alpha", alpha), scale_of("beta", beta))
+        result = _core.sparse_matmul(request, None, tensor._layout, tensor._values, *given, placement(where), stream)
         return result if c is None else c
     with Matmul(
         a, b, c, alpha=alpha, beta=beta, qualifiers=qualifiers, options=options, execution=execution, stream=stream
