@@ -207,9 +207,15 @@ void Call::finish() {
   }
 }
 
-const Imported* Call::imported_at(const ConstView& view) const {
+const Imported* Call::input_at(const ConstView& view) const {
   const auto found = std::ranges::find_if(inputs_, [&](const Input& input) { return same_elements(input.used, view); });
   return found != inputs_.end() ? &found->operand : nullptr;
+}
+
+const Imported* Call::result_at(const ConstView& view) const {
+  const auto made =
+      std::ranges::find_if(results_, [&](const Result& result) { return same_elements(result.written, view); });
+  return made != results_.end() ? &made->operand : nullptr;
 }
 
 std::vector<Spec> Call::specs() const {

@@ -54,8 +54,9 @@ class Call {
   /// The array itself if it lives where the work runs, and otherwise a Held.
   nb::object hold(const char* name, nb::handle array);
 
-  /// The input that is exactly that view, if there is one.
-  [[nodiscard]] const Imported* imported_at(const ConstView& view) const;
+  /// The input, or the result, that is exactly that view.
+  [[nodiscard]] const Imported* input_at(const ConstView& view) const;
+  [[nodiscard]] const Imported* result_at(const ConstView& view) const;
   /// The work also reads these arrays of the inputs' package, among which may be None.
   void keep(const nb::list& arrays) { also_read_.push_back(arrays); }
 

@@ -15,7 +15,7 @@ namespace {
 using sparse::Storage;
 using sparse::Structure;
 
-/// Makes a layout whose arrays are the package's: the call's inputs where the structure shares those, and else copies.
+/// Makes a layout whose arrays are the package's: the call's own where the structure has those, and else copies.
 class Adopter {
  public:
   explicit Adopter(Call& call) : call_(call) {
@@ -27,7 +27,7 @@ class Adopter {
   /// The array, as a view of the package's. That goes to the end of `owners`.
   Storage adopt(const Storage& array, nb::list& owners) {
     const ConstView& from = array.view();
-    if (const Imported* shared = call_.imported_at(from); shared != nullptr && shares_inputs) {
+    if (const Imported* shared = shares_inputs ? call_.input_at(from) : call_.result_at(from); shared != nullptr) {
       owners.append(shared->array);
       layout_.export_locks.append(shared->export_lock.is_valid() ? shared->export_lock : nb::none());
       return from;
@@ -38,7 +38,8 @@ class Adopter {
     }
     const View to = call_.output(Spec::contiguous(from.dtype(), {from.size()}));
     copies_.emplace_back(array, View(to.data(), Spec::contiguous(from.dtype(), from.shape(), to.device())));
-    owners.append(call_.results()[copies_.size() - 1]);
+    const nb::list results = call_.results();
+    owners.append(results[results.size() - 1]);
     return to;
   }
 

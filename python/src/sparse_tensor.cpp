@@ -5,6 +5,7 @@
 
 #include "bindings.hpp"
 #include "core/promotion.hpp"
+#include "sparse/fast_paths.hpp"
 #include "sparse_layout.hpp"
 
 namespace gnomon::python {
@@ -25,7 +26,11 @@ nb::tuple converted(const SparseLayout& layout, nb::handle values, const sparse:
   Call call("convert", with_operands(), stream);
   const sparse::Tensor source = layout.with(call, "the tensor", values);
   return handed_over(call, call.context(), without_gil([&] {
-                       return convert(call.context(), source, format, {dtype_if(index_type), dtype_if(dtype)});
+                       return convert_into(call.context(), source, format, {dtype_if(index_type), dtype_if(dtype)},
+                                           [&](Dtype type, std::int64_t count) {
+                                             const nb::gil_scoped_acquire held;
+                                             return call.output(Spec::contiguous(type, {count}));
+                                           });
                      }));
 }
 

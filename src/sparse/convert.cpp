@@ -1,9 +1,25 @@
 #include "core/format.hpp"
 #include "sparse/entries.hpp"
+#include "sparse/fast_paths.hpp"
 
 namespace gnomon::sparse {
 
+namespace {
+
+bool has_fast_paths(const Format& format) {
+  return std::ranges::any_of(std::array{"COO", "CSR", "CSC"},
+                             [&](const char* name) { return format == formats::named(name); });
+}
+
+}  // namespace
+
 Tensor convert(const Context& context, const Tensor& source, const Format& format, const ConvertOptions& options) {
+  return convert_into(context, source, format, options,
+                      [&](Dtype dtype, std::int64_t count) { return empty(context, dtype, {count}); });
+}
+
+Tensor convert_into(const Context& context, const Tensor& source, const Format& format, const ConvertOptions& options,
+                    const MakeArray& make) {
   require_here(context, "convert", "the tensor", source);
   if (format.rank() != source.format().rank())
     fail<ValueError>("convert: the tensor has shape {}, but {} has {} dimensions", source.shape(), format.name(),
@@ -15,8 +31,11 @@ Tensor convert(const Context& context, const Tensor& source, const Format& forma
   if (is_complex(source.dtype()) && !is_complex(dtype))
     fail<TypeError>("convert: the tensor is {}, whose imaginary parts {} would lose", source.dtype(), dtype);
 
-  const bool keeps_types = index_dtype == source.index_dtype() && dtype == source.dtype();
-  std::optional<Tensor> sorted = keeps_types ? reordered_on_cpu(context, source, format) : std::nullopt;
+  std::optional<Tensor> sorted;
+  if (index_dtype == source.index_dtype() && dtype == source.dtype() && has_fast_paths(source.format()) &&
+      has_fast_paths(format))
+    sorted = context.device().is_cpu() ? reordered_on_cpu(context, source, format)
+                                       : reordered_on_gpu(context, source, format, make);
   if (sorted && sorted->is_canonical()) return std::move(*sorted);
 
   const Tensor& given = sorted ? *sorted : source;

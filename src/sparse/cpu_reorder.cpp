@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "sparse/cpu_parts.hpp"
-#include "sparse/entries.hpp"
+#include "sparse/fast_paths.hpp"
 
 namespace gnomon::sparse {
 namespace {
@@ -149,13 +149,7 @@ class Reordering {
 }  // namespace
 
 std::optional<Tensor> reordered_on_cpu(const Context& context, const Tensor& source, const Format& format) {
-  const auto is_usual = [](const Format& given) {
-    return std::ranges::any_of(std::array{"COO", "CSR", "CSC"},
-                               [&](const char* name) { return given == formats::named(name); });
-  };
-  if (!context.device().is_cpu() || source.index_dtype() != Dtype::int32 || !is_usual(source.format()) ||
-      !is_usual(format))
-    return std::nullopt;
+  if (source.index_dtype() != Dtype::int32) return std::nullopt;
   const int major = format.levels()[0].expression.dimension;
   if (source.stored() == 0 || source.shape()[major] > 4 * source.stored() ||
       std::ranges::max(source.shape()) >= 1LL << 31)

@@ -3,22 +3,12 @@
 #include "core/format.hpp"
 #include "cuda/driver.hpp"
 #include "sparse/cusparse_library.hpp"
-#include "sparse/functions.hpp"
 #include "sparse/providers.hpp"
 
 namespace gnomon::sparse {
 namespace {
 
-using cusparse::api;
-using cusparse::check;
-
-template <class Descriptor, auto cusparse::Interface::* Destroy>
-struct Destroyer {
-  void operator()(Descriptor* descriptor) const { (api().*Destroy)(descriptor); }
-};
-template <class Descriptor, auto cusparse::Interface::* Destroy>
-using Owned = std::unique_ptr<Descriptor, Destroyer<Descriptor, Destroy>>;
-using SparseDescriptor = Owned<cusparseSpMatDescr, &cusparse::Interface::cusparseDestroySpMat>;
+using namespace cusparse;
 
 bool lies_by_rows(const Spec& spec) {
   return spec.strides[3] == 1 && (spec.shape[2] == 1 || spec.strides[2] >= spec.shape[3]);
@@ -36,10 +26,8 @@ struct Call {
         is_coo(problem.is("COO")),
         is_csc(problem.is("CSC")),
         compute(problem.compute),
-        number(problem.algorithm) {
-    type = is_complex(compute)         ? compute == Dtype::complex64 ? CUDA_C_32F : CUDA_C_64F
-           : compute == Dtype::float32 ? CUDA_R_32F
-                                       : CUDA_R_64F;
+        number(problem.algorithm),
+        adds_later(problem.c.dtype != compute) {
     if (problem.options.transpose_a != is_csc)
       form = operands.values.spec.conjugate ? CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE : CUSPARSE_OPERATION_TRANSPOSE;
     by_rows = !lies_by_columns(operands.b.spec) || !lies_by_columns(operands.c.spec);
@@ -50,34 +38,35 @@ struct Call {
     const cusparseIndexType_t index = a.index_dtype == Dtype::int32 ? CUSPARSE_INDEX_32I : CUSPARSE_INDEX_64I;
     cusparseSpMatDescr_t made = nullptr;
     check(is_coo ? api().cusparseCreateCoo(&made, a.shape[0], a.shape[1], a.stored(), a.coordinates(0).data,
-                                           a.coordinates(1).data, values, index, CUSPARSE_INDEX_BASE_ZERO, type)
+                                           a.coordinates(1).data, values, index, CUSPARSE_INDEX_BASE_ZERO,
+                                           data_type(operands.values.spec.dtype))
                  : api().cusparseCreateCsr(&made, a.shape[is_csc ? 1 : 0], a.shape[is_csc ? 0 : 1], a.stored(),
                                            a.segments(1).data, a.coordinates(1).data, values, index, index,
-                                           CUSPARSE_INDEX_BASE_ZERO, type),
+                                           CUSPARSE_INDEX_BASE_ZERO, data_type(operands.values.spec.dtype)),
           "describing a matrix to cuSPARSE");
     return SparseDescriptor(made);
   }
 
   /// To ask, `buffer` is the address of its size.
-  void make(Stage stage, void* handle, cusparseSpMatDescr_t a, void* b, void* c, Scales scales, void* buffer) const {
-    with_compute_type(compute, [&]<class T>(T /*type*/) {
-      const T alpha = ops::converted<T>(device::Complex<double>{scales.alpha.real(), scales.alpha.imag()});
-      const T beta = ops::converted<T>(device::Complex<double>{scales.beta.real(), scales.beta.imag()});
-      (this->*(is_vector ? &Call::times_vector : &Call::times_matrix))(stage, static_cast<cusparseHandle_t>(handle),
-                                                                       &alpha, a, b, &beta, c, buffer);
-    });
+  void make(Stage stage, const Lease& lease, cusparseSpMatDescr_t a, void* b, void* c, Scales scales,
+            void* buffer) const {
+    const Scale alpha(compute, scales.alpha);
+    const Scale beta(compute, adds_later ? 0 : scales.beta);
+    (this->*(is_vector ? &Call::times_vector : &Call::times_matrix))(stage, lease.handle(), &alpha, a, b, &beta, c,
+                                                                     buffer);
   }
 
   void times_vector(Stage stage, cusparseHandle_t handle, const void* alpha, cusparseSpMatDescr_t a, void* b,
                     const void* beta, void* c, void* buffer) const {
     const auto vector = [&](const Region& region, void* data) {
       cusparseDnVecDescr_t made = nullptr;
-      check(api().cusparseCreateDnVec(&made, region.spec.shape[2], data, type), "cusparseCreateDnVec");
-      return Owned<cusparseDnVecDescr, &cusparse::Interface::cusparseDestroyDnVec>(made);
+      check(api().cusparseCreateDnVec(&made, region.spec.shape[2], data, data_type(region.spec.dtype)),
+            "cusparseCreateDnVec");
+      return Owned<cusparseDnVecDescr, &Interface::cusparseDestroyDnVec>(made);
     };
     const auto call = [&](auto* function, auto* last) {
-      check(function(handle, form, alpha, a, vector(operands.b, b).get(), beta, vector(operands.c, c).get(), type,
-                     number == 0 ? CUSPARSE_SPMV_ALG_DEFAULT : CUSPARSE_SPMV_CSR_ALG2, last),
+      check(function(handle, form, alpha, a, vector(operands.b, b).get(), beta, vector(operands.c, c).get(),
+                     data_type(compute), number == 0 ? CUSPARSE_SPMV_ALG_DEFAULT : CUSPARSE_SPMV_CSR_ALG2, last),
             "cusparseSpMV");
     };
     if (stage == Stage::ask) call(api().cusparseSpMV_bufferSize, static_cast<std::size_t*>(buffer));
@@ -92,10 +81,10 @@ struct Call {
       const std::int64_t lead =
           by_rows ? std::max(spec.strides[2], spec.shape[3]) : std::max(spec.strides[3], spec.shape[2]);
       cusparseDnMatDescr_t made = nullptr;
-      check(api().cusparseCreateDnMat(&made, spec.shape[2], spec.shape[3], lead, data, type,
+      check(api().cusparseCreateDnMat(&made, spec.shape[2], spec.shape[3], lead, data, data_type(region.spec.dtype),
                                       by_rows ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL),
             "cusparseCreateDnMat");
-      return Owned<cusparseDnMatDescr, &cusparse::Interface::cusparseDestroyDnMat>(made);
+      return Owned<cusparseDnMatDescr, &Interface::cusparseDestroyDnMat>(made);
     };
     const cusparseSpMMAlg_t algorithm = is_coo                     ? CUSPARSE_SPMM_ALG_DEFAULT
                                         : number == 2              ? CUSPARSE_SPMM_CSR_ALG3
@@ -103,7 +92,7 @@ struct Call {
                                                                    : CUSPARSE_SPMM_CSR_ALG1;
     const auto call = [&](auto* function, auto* last) {
       check(function(handle, form, CUSPARSE_OPERATION_NON_TRANSPOSE, alpha, a, matrix(operands.b, b).get(), beta,
-                     matrix(operands.c, c).get(), type, algorithm, last),
+                     matrix(operands.c, c).get(), data_type(compute), algorithm, last),
             "cusparseSpMM");
     };
     if (stage == Stage::ask) call(api().cusparseSpMM_bufferSize, static_cast<std::size_t*>(buffer));
@@ -116,7 +105,8 @@ struct Call {
   bool is_csc;
   Dtype compute;
   int number;
-  cudaDataType type{};
+  /// `c` stands in for a narrower one, to which it is then added.
+  bool adds_later;
   cusparseOperation_t form = CUSPARSE_OPERATION_NON_TRANSPOSE;
   bool by_rows = false;
   bool is_vector = false;
@@ -148,12 +138,11 @@ struct Session {
 void multiply(const Frame& frame, const Call& call, Place scratch) {
   const Context& context = *frame.context;
   const Execution& execution = Execution::of(frame);
-  const cuda::HandlePool::Lease lease(cusparse::handles(), context);
-  check(api().cusparseSetStream(static_cast<cusparseHandle_t>(lease.handle()), context.stream()), "cusparseSetStream");
+  const Lease lease(context);
   void* values = frame[call.operands.values.place];
   const auto make = [&](Stage stage, const SparseDescriptor& a, void* buffer) {
-    call.make(stage, lease.handle(), a.get(), frame[call.operands.b.place], frame[call.operands.c.place],
-              execution.scales, buffer);
+    call.make(stage, lease, a.get(), frame[call.operands.b.place], frame[call.operands.c.place], execution.scales,
+              buffer);
   };
   if (execution.preparation != nullptr && !cuda::is_capturing(context)) {
     const std::unique_lock lock(execution.preparation->mutex, std::try_to_lock);
@@ -186,8 +175,10 @@ std::string cusparse_obstacle(const Problem& problem, const Operands& operands) 
   if (!a.is_canonical) return "its coordinates repeat or are not in order";
   if (a.stored() == 0) return "it stores nothing";
   if (problem.options.prolog_a || problem.options.prolog_b) return "it has a prolog";
-  if (operands.values.spec.dtype != problem.compute || b.dtype != problem.compute || c.dtype != problem.compute)
-    return "its operands are not all of the compute dtype";
+  const bool is_half = (b.dtype == Dtype::float16 || b.dtype == Dtype::bfloat16) && problem.compute == Dtype::float32 &&
+                       problem.is("CSR") && !problem.options.transpose_a;
+  if (operands.values.spec.dtype != b.dtype || (b.dtype != problem.compute && !is_half))
+    return "cuSPARSE does not take its dtypes";
   if (b.conjugate || (operands.values.spec.conjugate && problem.options.transpose_a == problem.is("CSC")))
     return "cuSPARSE conjugates only what it transposes";
   if (c.shape[1] > 1) return "it is a batch";
@@ -205,17 +196,22 @@ std::string cusparse_obstacle(const Problem& problem, const Operands& operands) 
 
 Prepare add_cusparse_product(ScheduleBuilder& builder, const Problem& problem, const Operands& operands,
                              const Structure& structure) {
-  const Call call(problem, operands);
+  // cuSPARSE would round partial sums to the type of c.
+  const Spec& c = operands.c.spec;
+  const bool has_sums = c.dtype != problem.compute;
+  const Region sums = has_sums ? builder.temporary(problem.compute, c.shape, c.axis_order()) : operands.c;
+  const Call call(problem, {operands.values, operands.b, sums});
   std::size_t bytes = 0;
   void* unread = structure.coordinates(1).data;
-  call.make(Stage::ask, cuda::HandlePool::Lease(cusparse::handles(), builder.device()).handle(),
-            call.describe(structure, unread).get(), unread, unread, {1, 1}, &bytes);
+  call.make(Stage::ask, Lease(builder.device()), call.describe(structure, unread).get(), unread, unread, {1, 1},
+            &bytes);
   bytes = std::max<std::size_t>(bytes, 1);
   builder.add({.description = text("cuSPARSE: {} of {}, variant {}", call.is_vector ? "SpMV" : "SpMM",
                                    problem.outline->format.name(), call.number),
                .run = [call, scratch = builder.workspace().reserve(bytes)](const Frame& frame) {
                  multiply(frame, call, scratch);
                }});
+  if (has_sums) add_combination(builder, problem.compute, operands, sums);
   return [device = builder.device(), bytes] { return std::make_shared<Session>(device, bytes); };
 }
 

@@ -15,6 +15,11 @@ void* new_handle() {
   return handle;
 }
 
+cuda::HandlePool& handles() {
+  static auto* const pool = new cuda::HandlePool(new_handle, false);
+  return *pool;
+}
+
 Library opened() {
   // It links to this, so the copy that the loader chooses must be open first.
   cuda::load_linker();
@@ -37,10 +42,22 @@ const Interface& api() {
   return *functions;
 }
 
-cuda::HandlePool& handles() {
-  static auto* const pool = new cuda::HandlePool(new_handle, false);
-  return *pool;
+cudaDataType data_type(Dtype dtype) {
+  switch (dtype) {
+    case Dtype::float16: return CUDA_R_16F;
+    case Dtype::bfloat16: return CUDA_R_16BF;
+    case Dtype::float32: return CUDA_R_32F;
+    case Dtype::float64: return CUDA_R_64F;
+    case Dtype::complex64: return CUDA_C_32F;
+    default: return CUDA_C_64F;
+  }
 }
+
+Lease::Lease(const Context& context) : lease_(handles(), context) {
+  check(api().cusparseSetStream(handle(), context.stream()), "cusparseSetStream");
+}
+
+Lease::Lease(Device device) : lease_(handles(), device) {}
 
 void check(cusparseStatus_t status, const char* call) {
   if (status == CUSPARSE_STATUS_ALLOC_FAILED) fail<MemoryError>("{} ran out of memory", call);

@@ -31,7 +31,4 @@ std::optional<Tensor> assemble(const Context& context, const Entries& entries, S
                                const ConstView& values, bool may_widen,
                                std::int64_t most = std::numeric_limits<std::int64_t>::max());
 
-/// The source sorted into that format, with any repeats still apart, if the CPU has a fast path for the two.
-std::optional<Tensor> reordered_on_cpu(const Context& context, const Tensor& source, const Format& format);
-
 }  // namespace gnomon::sparse

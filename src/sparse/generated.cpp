@@ -78,11 +78,6 @@ int power_up_to(std::int64_t wanted, int most) {
   return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(wanted, 1, most))));
 }
 
-int tuned(const char* name, int usual) {
-  const char* v = getenv(name);
-  return v && *v ? atoi(v) : usual;
-}
-
 /// True if one aligned access takes `count` neighbouring columns, wherever a thread's begin.
 bool packs(const Spec& spec, std::int64_t count) {
   const auto is_whole = [&](std::int64_t number) { return number % count == 0; };
@@ -97,7 +92,7 @@ Team across_columns(const Spec& b, int least_lanes) {
   if (b.strides[3] != 1) return {.columns_each = power_up_to(columns, 8)};
   int pack = static_cast<int>(planned_alignment / size_of(b.dtype));
   while (pack > 1 && (!packs(b, pack) || pack > 8 || columns < std::int64_t{pack} * least_lanes)) pack /= 2;
-  const int lanes = std::max(tuned("T_W", power_up_to(divide_up(columns, pack), 32)), least_lanes);
+  const int lanes = std::max(power_up_to(divide_up(columns, pack), 32), least_lanes);
   return {.column_lanes = lanes,
           .columns_each = pack > 1 ? pack : power_up_to(divide_up(columns, lanes), 4),
           .packs = pack > 1};
@@ -108,16 +103,20 @@ std::optional<Team> team_for(const Problem& problem, const Operands& operands, c
   const Structure& structure = *problem.outline;
   const std::int64_t columns = problem.columns();
   Team team = across_columns(operands.b.spec, 1);
-  team.unroll = team.columns_each > 2 && !team.packs ? 2 : 4;
   const int shared = descent.shared_loop;
   const std::int64_t mean = structure.levels[shared].count / structure.parents(shared);
-  // Where the last level runs along the rows, neighbouring rows read neighbouring values.
+  const bool has_inner_loop = descent.known_at > shared;
+  // Where the last level runs along the rows, neighbouring rows read neighbouring values, and a row needs one lane.
   const ops::Term& last = structure.kernel_shape.levels[structure.recipe().depth() - 1].term;
-  if (descent.roles.back() == Role::loop || last.operation == Operation::remainder)
-    team.lanes = tuned("T_G", power_up_to(mean / (team.columns_each > 4 ? 32 : 8) + 1, 32 / team.column_lanes));
-  if (structure.levels[shared].longest <= 8LL * team.lanes && team.unroll == 4)
+  if (descent.roles.back() == Role::loop || last.operation == Operation::remainder) {
+    team.lanes = columns > 1 ? power_up_to(mean / 32 + 1, std::max(16 / team.column_lanes, 1))
+                             : power_up_to(mean / (has_inner_loop ? 4 : 8) + 1, 32);
+  }
+  if (has_inner_loop || (team.columns_each > 2 && !team.packs)) {
+    team.unroll = 2;
+  } else if (structure.levels[shared].longest <= 8LL * team.lanes) {
     team.unroll = static_cast<int>(divide_up(structure.levels[shared].longest, team.lanes));
-  team.unroll = tuned("T_U", team.unroll);
+  }
 
   double steps = 1.0 / (team.lanes * team.unroll);
   for (int level = shared; level <= descent.known_at; ++level) {
@@ -127,7 +126,7 @@ std::optional<Team> team_for(const Problem& problem, const Operands& operands, c
   constexpr double products_a_step = 6e5;
   const double products =
       static_cast<double>(structure.stored()) * static_cast<double>(operands.c.spec.shape[1] * columns);
-  if (steps > std::max(32.0, products / products_a_step) || tuned("T_SCATTER", 0)) return std::nullopt;
+  if (steps > std::max(32.0, products / products_a_step)) return std::nullopt;
   return team;
 }
 

@@ -43,6 +43,9 @@ struct Generated {
 };
 Generated generate(const Problem& problem, const Operands& operands);
 cuda::KernelSource combining_kernel(Dtype compute, Dtype c);
+/// c = sums + beta c, or without them c = beta c.
+void add_combination(ScheduleBuilder& builder, Dtype compute, const Operands& operands,
+                     const std::optional<Region>& sums);
 void add_generated_product(ScheduleBuilder& builder, const Problem& problem, const Operands& operands,
                            const Generated& generated);
 

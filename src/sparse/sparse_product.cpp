@@ -3,6 +3,7 @@
 #include "core/format.hpp"
 #include "core/promotion.hpp"
 #include "sparse/entries.hpp"
+#include "sparse/fast_paths.hpp"
 #include "sparse/functions.hpp"
 #include "sparse/kernels/pairs.cuh"
 #include "sparse/problem.hpp"
@@ -18,13 +19,18 @@ Rows rows_of(const Tensor& matrix) {
           matrix.stored()};
 }
 
-/// Lists every term, and has a conversion sort them and add them up.
-Tensor by_sorting(const Context& context, const Rows& a, const Rows& b, const Structure& target, Dtype dtype) {
+/// By cuSPARSE if it can. Otherwise it lists every term, and has a conversion sort them and add them up.
+Tensor by_terms(const Context& context, const Tensor& left, const Tensor& right, const Structure& target) {
+  const Rows a = rows_of(left);
+  const Rows b = rows_of(right);
   const Array starts = zeros(context, Dtype::int64, {a.stored + 1});
   run(context, a.stored, ops::CountTerms{a, b, starts.data<Long>()});
   const std::int64_t count = sum_before_each(context, starts);
+  if (count > 0 && count < 1 << 30 && suits_cusparse(left) && suits_cusparse(right)) {
+    if (std::optional<Tensor> product = cusparse_product(context, left, right)) return std::move(*product);
+  }
   Entries entries(context, target, count, count);
-  const Array terms = empty(context, dtype, {count});
+  const Array terms = empty(context, left.dtype(), {count});
   run(context, count,
       ops::ListTerms{a, b, starts.data<Long>(), entries.keys, indices_of(entries.origins), values_of(terms)});
   entries.sort(context, false);
@@ -128,7 +134,7 @@ Tensor matmul(const Context& context, const Tensor& a, const Tensor& b) {
                                            [&]<class T>(T /*type*/) {
                                              return by_dense_rows<T>(context, rows_of(left), rows_of(right), target);
                                            })
-                       : by_sorting(context, rows_of(left), rows_of(right), target, compute);
+                       : by_terms(context, left, right, target);
   if (dtype != compute) product = product.with_values(gnomon::convert(context, product.values(), dtype));
   context.synchronize();
   return product;

@@ -31,7 +31,8 @@ TEST_F(SparseKernels, CompileForConversions) {
   for (const char* name :
        {CheckPositions::name, JoinMembers::name, CheckRange::name, CountDescents::name, DecodeDeltas::name,
         SurveyKeys::name, Reorder::name, PlaceInDense::name, CountPositions::name, WritePositions::name,
-        WriteCoordinates::name, PadSegments::name, WriteValues::name, CountTerms::name, ListTerms::name})
+        WriteCoordinates::name, PadSegments::name, WriteValues::name, CountTerms::name, ListTerms::name,
+        ListMajors::name, CompressMajors::name})
     compile(operation_kernel(name, nullptr));
   for (const char* name : {SumTiles::name, TallyDigits::name, MoveByDigits::name}) compile(tile_kernel(name));
   const Tensor blocks = ones(formats::bsr({3, 2}), Dtype::bfloat16);

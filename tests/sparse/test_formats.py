@@ -1,5 +1,7 @@
 """The format language, and conversion between formats."""
 
+import itertools
+
 import hypothesis
 import numpy as np
 import pytest
@@ -161,6 +163,20 @@ def test_arrays_are_scipys(device):
             (tensor.val, expected.data.ravel()),
         ):
             np.testing.assert_array_equal(host(found), theirs)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "index_type"), [("float32", "int32"), ("complex128", "int32"), ("float16", "int32"), ("float64", "int64")]
+)
+def test_every_way_among_coo_csr_and_csc(device, dtype, index_type):
+    a = sparse_array((40, 700), dtype, 0.1)
+    a[0] = a[-1] = a[:, -1] = 0
+    for source, target in itertools.permutations((Named.COO, Named.CSR, Named.CSC), 2):
+        given = tensor_on(device, a, source, index_type=index_type)
+        tensor = given.convert(tensor_format=target)
+        given.val[...] = 0
+        np.testing.assert_array_equal(read_slowly(tensor), a)
+        np.testing.assert_array_equal(host(tensor @ on(device, np.eye(700, 3, dtype=dtype))), a[:, :3])
 
 
 @pytest.mark.parametrize("extents", [(2**40, 2**40, 2**40), (2**33, 5, 7), (3, 50, 2**20)])

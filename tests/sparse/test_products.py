@@ -265,12 +265,28 @@ def test_dense_tensors_and_out(device):
 def test_sparse_times_sparse(device, dtype, width):
     a, b = sparse_array((2000, 90), dtype, 0.05), sparse_array((90, 300), dtype, 0.1, 1)
     right = scipy.sparse.csr_array(b)
-    right = scipy.sparse.csr_array((right.data, right.indices.astype(np.int64), right.indptr), shape=(90, width))
+    right = scipy.sparse.csr_array((right.data, right.indices, right.indptr), shape=(90, width))
     product = tensor_on(device, a, Named.CSC) @ tensor_on(device, right)
     assert (product.tensor_format, product.is_canonical, product.extents) == (Named.CSR, True, [2000, width])
     found = scipy.sparse.csr_array((host(product.val), host(product.crd(1)), host(product.pos(1))), shape=(2000, 300))
     assert_product(found.toarray(), a, b)
     assert (tensor_on(device, a * 0, Named.CSR) @ tensor_on(device, right)).nse == 0
+
+
+def test_terms_that_cancel_are_kept(device):
+    product = tensor_on(device, np.ones((1, 2)), Named.CSR) @ tensor_on(device, np.array([[1.0], [-1]]), Named.CSR)
+    assert host(product.val).tolist() == [0]
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_cusparse_sums_half_precision_in_float32(dtype):
+    a = torch.ones(2, 14336 * 4, dtype=dtype, device="cuda")
+    tensor = Tensor.from_package(a).convert(tensor_format=Named.CSR)
+    for b in (a[0], a.T, a.T.contiguous()):
+        c = torch.full_like(b[:2], 1024)
+        found = sparse.matmul(tensor, b, c, alpha=0.25, beta=2, options={"provider": "cusparse"})
+        assert torch.all(found == 14336 + 2048)
 
 
 def test_tune_tries_the_formats_that_suit(device, caplog):
