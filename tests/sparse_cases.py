@@ -78,7 +78,7 @@ def read_slowly(tensor):
     names = [axis.dimension_name for axis in tensor.tensor_format.dimensions]
     mapping = compile(f"({''.join(f'{key!r},' for key in tensor.tensor_format.levels)})", "levels", "eval")
     elements = {eval(mapping, dict(zip(names, index, strict=True))): index for index in np.ndindex(*tensor.extents)}
-    values = host(tensor.val)
+    values = host(tensor.val).ravel()
     assert len(paths) == len(values)
     assert [path for _, path in paths] == sorted({path for _, path in paths}) or not tensor.is_canonical
     dense = np.zeros(tensor.extents, values.dtype)

@@ -28,6 +28,7 @@ _Dims = tuple[int, ...]
 _Hook = tuple[str | bytes, int] | None
 
 class Spec:
+    is_contiguous: bool
     dtype: str
     itemsize: int
     device: int

@@ -26,6 +26,7 @@ void bind_spec(nb::module_& module) {
       .def_prop_ro("dtype", [](const Spec& spec) { return name_of(spec.dtype); })
       .def_prop_ro("itemsize", [](const Spec& spec) { return size_of(spec.dtype); })
       .def_prop_ro("device", [](const Spec& spec) { return spec.device.index(); })
+      .def_prop_ro("is_contiguous", &Spec::is_contiguous)
       .def_ro("shape", &Spec::shape)
       .def_ro("strides", &Spec::strides)
       .def_ro("conjugate", &Spec::conjugate)

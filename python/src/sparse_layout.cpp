@@ -129,16 +129,17 @@ sparse::Tensor SparseLayout::with(Call& call, const char* name, nb::handle value
     return {structure, given};
   }
   const nb::ft_lock_guard lock(elsewhere->mutex);
-  if (!elsewhere->structure || elsewhere->structure->device != given.device()) {
+  std::shared_ptr<const Structure>& kept = elsewhere->copies[given.device().index()];
+  if (!kept) {
     // Such a call waits for its work, so the copy needs no care for streams.
     const Context there = Context::on(given.device());
     const auto moved = std::make_shared<Structure>(*structure);
     moved->device = given.device();
     moved->replace_arrays([&](const Storage& array) { return copy_to(there, array.view()); });
     there.synchronize();
-    elsewhere->structure = moved;
+    kept = moved;
   }
-  return {elsewhere->structure, given};
+  return {kept, given};
 }
 
 nb::tuple handed_over(Call& call, const Context& transfers, const sparse::Tensor& tensor, bool is_new) {

@@ -2,6 +2,8 @@
 
 // A sparse tensor in Python is a structure and a package's array of values, which each call imports afresh.
 
+#include <map>
+
 #include "call.hpp"
 #include "sparse/structure.hpp"
 
@@ -16,10 +18,10 @@ struct SparseLayout {
   nb::list arrays;
   nb::list export_locks;
 
-  /// A copy on another device, for work that runs there.
+  /// Copies on other devices, by their index, for work that runs there.
   struct Elsewhere {
     nb::ft_mutex mutex;
-    std::shared_ptr<const sparse::Structure> structure;
+    std::map<int, std::shared_ptr<const sparse::Structure>> copies;
   };
   std::shared_ptr<Elsewhere> elsewhere = std::make_shared<Elsewhere>();
 };

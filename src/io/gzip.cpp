@@ -42,6 +42,9 @@ std::size_t InflatedFile::read(char* destination, std::size_t bytes) {
       stream.avail_in = static_cast<uInt>(unread_.size());
       if (unread_.empty() && !is_inside_member_) break;
     }
+    // Tapes and some archivers pad the file with zeros.
+    for (; !is_inside_member_ && stream.avail_in > 0 && *stream.next_in == 0; --stream.avail_in) ++stream.next_in;
+    if (!is_inside_member_ && stream.avail_in == 0) continue;
     const int status = inflate(&stream, Z_NO_FLUSH);
     if (status == Z_BUF_ERROR) throw FileError("its gzip data is truncated");
     is_inside_member_ = status != Z_STREAM_END;

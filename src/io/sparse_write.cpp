@@ -59,6 +59,10 @@ void write(const Context& context, const std::string& path, const Tensor& tensor
   if (rank < 1 || (rank > 2 && !io::names_frostt(path)))
     fail<ValueError>("write: the tensor has shape {}; Matrix Market takes one or two axes, and a .tns file one or more",
                      tensor.shape());
+  for (const char* other : {".bz2", ".xz", ".zst", ".zip", ".npz", ".npy"}) {
+    if (io::lower_case(path).ends_with(other))
+      fail<ValueError>("write: the name ends in {}, but the file would be text, plain or with gzip", other);
+  }
   const auto [dtype, field] = field_for(tensor.dtype());
   Tensor listed = convert(context, tensor, formats::coo(rank), {.index_dtype = Dtype::int64, .dtype = dtype});
   if (listed.device().is_cuda()) listed = to_host(context, listed);

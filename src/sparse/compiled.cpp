@@ -72,12 +72,13 @@ std::shared_ptr<const Compiled> build(const Problem& problem, const Structure* s
 std::shared_ptr<const Compiled> time_each(const Context& context, const Problem& problem, const Tensor& a) {
   std::shared_ptr<const Compiled> best = compile(problem, *a.structure());
   try {
-    const TrialOperands dense(context, problem);
+    std::optional<TrialOperands> dense;
     const auto seconds_of = [&](const Compiled& compiled) {
+      if (!dense) dense.emplace(context, problem);
       Preparation preparation;
       if (compiled.prepare) preparation.state = compiled.prepare();
       return seconds_each(context, [&] {
-        compiled.execute(context, a, dense.b, dense.c, {*a.structure(), {}, problem.options, &preparation});
+        compiled.execute(context, a, dense->b, dense->c, {*a.structure(), {}, problem.options, &preparation});
       });
     };
     std::optional<double> least;

@@ -151,9 +151,10 @@ void multiply(const Frame& frame, const Call& call, Place scratch) {
     if (lock.owns_lock() && (!session.a || session.owner == user)) {
       void* buffer = std::bit_cast<void*>(session.buffer);
       if (!session.a) {
-        session.a = call.describe(execution.structure, values);
+        SparseDescriptor a = call.describe(execution.structure, values);
+        make(Stage::prepare, a, buffer);
+        session.a = std::move(a);
         session.owner = user;
-        make(Stage::prepare, session.a, buffer);
       }
       check(api().cusparseSpMatSetValues(session.a.get(), values), "cusparseSpMatSetValues");
       make(Stage::multiply, session.a, buffer);

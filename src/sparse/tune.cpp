@@ -32,7 +32,9 @@ std::vector<Format> candidates(const Context& context, const Tensor& a, bool tra
 Tuned tune(const Context& context, const Tensor& a, const Spec& b, const MatmulOptions& options) {
   const Problem problem = state_problem(context, a, b, std::nullopt, options);
   const TrialOperands dense(context, problem);
-  const Storage values = plain(context, a.values(), a.dtype());
+  // Integers that repeat would wrap where the product's sums do not.
+  const Storage values =
+      plain(context, a.values(), a.is_canonical() || is_floating(a.dtype()) ? a.dtype() : problem.c.dtype);
 
   std::optional<Tensor> best;
   std::vector<Trial> trials;

@@ -56,9 +56,10 @@ def read(tmp_path):
         CLEAN.replace("e-0", "D-0").replace("e-1", "d-1"),
         CLEAN.replace("1.5\n", "1.5 % why\n% and more\n"),
         gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode()) + bytes(100),
         gzip.compress(CLEAN[:60].encode()) + gzip.compress(CLEAN[60:].encode()),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_an_ordinary_file_reads_like_a_clean_one(read, content):
     assert read(content).tolist() == EXPECTED

@@ -305,6 +305,11 @@ def test_tune_tries_the_formats_that_suit(device, caplog):
         assert_product(tuned @ on(device, b), a, b)
 
 
+def test_tune_adds_up_repeated_integers_as_the_product_does():
+    a = scipy.sparse.coo_array((np.array([100, 100], "int8"), ([0, 0], [0, 0])), shape=(1, 1))
+    assert (sparse.tune(a, np.ones(1)) @ np.ones(1)).tolist() == [200]
+
+
 def test_a_threaded_call_then_fork_then_the_same_call():
     program = """
 import os, numpy, scipy.sparse

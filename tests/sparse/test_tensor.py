@@ -48,6 +48,32 @@ def test_cupy_shares_its_storage(kind):
     assert_product(sparse.matmul(matrix, on("cuda", A.T)), 2 * A, A.T)
 
 
+@pytest.mark.parametrize("change", ["sum", "sort_indices", "eliminate_zeros"])
+def test_a_view_follows_a_matrix_that_scipy_rebuilds_in_place(change):
+    matrix = scipy.sparse.csr_array(([1.0, 2, 0, 3, 4], [2, 2, 0, 1, 0], [0, 4, 5, 5]), shape=(3, 3))
+    a, b = matrix.copy().toarray(), np.array([1.0, 10, 100])
+    tensor = Tensor.from_package(matrix)
+    negated, planned = tensor.with_values(-tensor.val), sparse.Matmul(matrix, b)
+    planned.plan()
+    assert_product(sparse.matmul(tensor, b), a, b)
+    getattr(matrix, change)()
+    np.testing.assert_array_equal(as_scipy(tensor).toarray(), a)
+    for found in (sparse.matmul(tensor, b), planned.execute(), -(negated @ b)):
+        assert_product(found, a, b)
+
+
+def test_no_write_is_lost_to_a_copy():
+    memory = np.ones((3, 4))
+    Tensor.from_package(memory[:, :3]).val[...] = 0
+    assert memory.sum() == 3
+    with pytest.raises(ValueError, match="not contiguous"):
+        Tensor.from_arrays([2, 6], Named.DenseMatrixRight, val=memory.T).to_package()
+    for matrix in (scipy.sparse.dia_array((np.ones((1, 2)), [0]), shape=(3, 3)), scipy.sparse.lil_array(A)):
+        tensor = Tensor.from_package(matrix)
+        tensor.val[...] *= 10
+        np.testing.assert_array_equal(tensor.to_package().toarray(), 10 * matrix.toarray())
+
+
 def test_odd_forms_of_scipys():
     short = scipy.sparse.dia_array((np.ones((3, 2)), [0, 9, -1]), shape=(4, 4))
     for matrix in (

@@ -22,6 +22,8 @@ def test_products(device, mode):
         (vector, lambda s: torch.dot(s, b[:, 0])),
         (vector, lambda s: torch.dot(b[:, 0], s)),
         (a, lambda s: s @ b),
+        (a, lambda s: s @ x.mT),
+        (a, lambda s: s @ x.mT.expand(2, 2, 6, 3)),
         (a, lambda s: torch.mv(s, b[:, 0])),
         (a, lambda s: b.T @ s.T),
         (a, lambda s: a[:, 0] @ s),
@@ -37,10 +39,23 @@ def test_products(device, mode):
             assert_close(work(TorchUST.from_torch(dense.to_sparse())), work(dense))
 
 
+def test_a_reformatted_model_can_be_moved_and_loaded(device):
+    model, x = torch.nn.Linear(3, 4), torch.randn(2, 3)
+    expected = model(x).to(device, torch.float64)
+    other = torch.nn.Linear(3, 4)
+    for each in (model, other):
+        reformat_model(each)
+        each.to(device, torch.float64)
+    other.load_state_dict(model.state_dict())
+    assert (other.weight.ust.dtype, other.weight.ust.device) == ("float64", device)
+    assert_close(other(x.to(expected)), expected, atol=1e-6, rtol=0)
+
+
 def test_gradients_reach_the_dense_factor_and_other_operations_are_refused(device):
-    a, x = mostly_zeros(4, 6, device=device), torch.randn(5, 6, device=device, requires_grad=True)
+    a = mostly_zeros(4, 6, device=device) * (1 + 2j)
+    x = torch.randn(5, 6, dtype=a.dtype, device=device, requires_grad=True)
     weight = TorchUST.from_torch(a.to_sparse())
-    assert_close(*(torch.autograd.grad(torch.nn.functional.linear(x, w).square().sum(), x) for w in (weight, a)))
+    assert_close(*(torch.autograd.grad(torch.nn.functional.linear(x, w).abs().square().sum(), x) for w in (weight, a)))
     with pytest.raises(NotImplementedError, match="to_dense"):
         weight.exp()
 

@@ -7,7 +7,7 @@
 namespace gnomon::eigen {
 
 template <class Matrix>
-concept CompressedStorage = requires(Matrix& matrix) {
+concept CompressedStorage = !Matrix::IsVectorAtCompileTime && requires(Matrix& matrix) {
   matrix.outerIndexPtr();
   matrix.innerIndexPtr();
   matrix.valuePtr();
@@ -17,6 +17,8 @@ concept CompressedStorage = requires(Matrix& matrix) {
 /// memory.
 template <CompressedStorage Matrix>
 sparse::Tensor view(const Context& context, Matrix& matrix) {
+  if (context.device().is_cpu() && matrix.outerIndexPtr()[0] != 0)
+    throw ValueError("eigen::view: the matrix is a block that does not begin where its storage does; copy it first");
   if (!matrix.isCompressed())
     throw ValueError("eigen::view: the matrix is not compressed; call makeCompressed() first");
   const auto of = [&](auto* data, std::int64_t count) { return gnomon::view(data, Dims{count}, context.device()); };

@@ -58,10 +58,13 @@ def matmul(
                 left._layout, left._values, right._layout, right._values, placement(where), stream
             )
         )
-        return product if left is a else product.to_package()
+        if left is a:
+            return product
+        # `*` means something else for SciPy's older types.
+        return type(a.tocsr())(product.to_package()) if type(a).__name__.endswith("_matrix") else product.to_package()
     if out is not None:
-        if c is not None:
-            raise ValueError("matmul: the result goes to c, so there can be no out")
+        if c is not None or beta is not None:
+            raise ValueError("matmul: out is only written, so it cannot come with c or beta")
         c, beta = out, 0
     if prologs is None and options is None and not root_logs():
         tensor, request = as_tensor("a", a, stream), _plain_request(flags_of(qualifiers))

@@ -45,7 +45,7 @@ class Matmul(Stateful):
     """c = alpha a b + beta c for a sparse `a`, planned once and executed many times. The arguments are `matmul`'s.
 
     Each execution sees the values that the operands then hold, unless it runs on another device than they live on.
-    The structure of `a` must not change.
+
     """
 
     _operation = "matmul"
@@ -69,6 +69,7 @@ class Matmul(Stateful):
         self._flags = flags_of(qualifiers)
         self._alpha, self._beta = scale_of("alpha", alpha), scale_of("beta", beta)
         tensor = as_tensor("a", a, stream)
+        self._tensor: Tensor | None = tensor
         self._layout: _core.SparseLayout | None = tensor._layout
         self._outline = tensor.tensor_format, tensor.extents
         self._c = c
@@ -78,7 +79,7 @@ class Matmul(Stateful):
         super().__init__(operands, self.options, on_gpu_by_default(execution), stream)
 
     def _drop_plans(self) -> None:
-        self._layout = self._plan = self._c = None
+        self._tensor = self._layout = self._plan = self._c = None
 
     def _arrays(self) -> tuple[_core.SparseLayout, Array, Array, Array]:
         values, b, *c = self._operands()
@@ -106,6 +107,8 @@ class Matmul(Stateful):
         self._require_live()
         if self._request is None:
             raise RuntimeError("Matmul: call plan first")
+        if self._tensor is not None and self._tensor._layout is not self._layout:
+            self.reset_operands(a=self._tensor, stream=stream)
         if self._plan is None:
             self._replan(self._request, stream)
         assert self._plan is not None
@@ -149,7 +152,7 @@ class Matmul(Stateful):
         if tensor is not None:
             if tensor._layout is not self._layout or not _core.interchangeable(spec, self._specs["a"]):
                 self._plan = None
-            self._layout, self._specs["a"] = tensor._layout, spec
+            self._tensor, self._layout, self._specs["a"] = tensor, tensor._layout, spec
         self._alpha, self._beta = scales
         self._c = self._c if c is None else c
 

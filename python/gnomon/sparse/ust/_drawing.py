@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .tensor import Path, Tensor
 
 MOST_CELLS = 4096
+MOST_COLUMNS = 128
 MOST_ITEMS = 48
 _MARGIN, _HEIGHT = 12, 26
 _FILLS = {"value": "#cfe2f5", "zero": "#ececec", "absent": "white", "index": "#fbe9c9"}
@@ -66,9 +67,14 @@ def _ruler(count: int) -> list[_Cell]:
 
 def contents(tensor: "Tensor") -> Any:
     shape = tensor.extents
-    if not 1 <= len(shape) <= 3 or math.prod(max(extent, 1) for extent in shape) > MOST_CELLS:
+    if (
+        not 1 <= len(shape) <= 3
+        or math.prod(max(extent, 1) for extent in shape) > MOST_CELLS
+        or shape[-1] > MOST_COLUMNS
+    ):
         raise ValueError(
-            f"draw: the tensor has shape {shape}; expected 1 to 3 axes and at most {MOST_CELLS} elements; try draw_raw"
+            f"draw: the tensor has shape {shape}; expected 1 to 3 axes, and at most {MOST_CELLS} elements "
+            f"and {MOST_COLUMNS} columns; try draw_raw"
         )
     rows = [_ruler(shape[-1])]
     for lead in np.ndindex(*shape[:-1]):

@@ -18,6 +18,7 @@ class Parts(NamedTuple):
     # Each level's positions and coordinates.
     levels: list[tuple[Array, Array]]
     values: Array
+    is_copy: bool = False
 
 
 def _is_scipy_like(given: object) -> bool:
@@ -42,9 +43,11 @@ def _of_scipy(matrix: Any) -> Parts:
         data, width = matrix.data, matrix.shape[1]
         if data.shape[1] < width:
             data = sys.modules[type(data).__module__.partition(".")[0]].pad(data, ((0, 0), (0, width - data.shape[1])))
-        return _padded(NamedFormats.DIAJ, [(None, matrix.offsets)], data[:, :width])
+        return _padded(NamedFormats.DIAJ, [(None, matrix.offsets)], data[:, :width])._replace(
+            is_copy=data is not matrix.data
+        )
     if matrix.format not in ("csr", "csc", "bsr"):
-        return _of_scipy(matrix.tocsr())
+        return _of_scipy(matrix.tocsr())._replace(is_copy=True)
     # The arrays may have room to spare.
     count = max(int(matrix.indptr[-1]), 0) if len(matrix.indptr) else 0
     level, values = (matrix.indptr, matrix.indices[:count]), matrix.data[:count]
@@ -106,14 +109,23 @@ def parts_of(given: Any) -> Parts:
     return _of_torch(given) if hasattr(given, "layout") else _of_scipy(given)
 
 
+def marks_of(matrix: Any, is_canonical: bool) -> tuple[object, ...]:
+    """Objects of which one is replaced when SciPy or CuPy rebuilds a matrix, as even `sum` does to an unsorted one."""
+    if not hasattr(matrix, "indptr"):
+        return ()
+    return matrix.indptr, matrix.indices, matrix.data, is_canonical or bool(matrix.has_sorted_indices)
+
+
 def _block_of(tensor_format: TensorFormat) -> list[int]:
     """The extents of its blocks, in the order of their levels, or ones."""
     return [level[2] for level in tensor_format._format.levels if level[1] == 4][:2] or [1, 1]
 
 
 def _to_scipy(module: Any, shape: tuple[int, ...], parts: Parts) -> Any:
-    tensor_format, levels, values = parts
+    tensor_format, levels, values, _ = parts
     block = _block_of(tensor_format)
+    if values.dtype.itemsize <= 2 and values.dtype.kind not in "biu":
+        raise TypeError(f"{module.__name__} has no arrays of {values.dtype}; convert the tensor to float32 first")
 
     def made(kind: str, *arrays: Array) -> Any:
         constructor = getattr(module, f"{kind}_array", None) or getattr(module, f"{kind}_matrix", None)
@@ -135,7 +147,7 @@ def _fills(shape: tuple[int, ...], block: list[int]) -> bool:
 
 
 def _to_torch(torch: Any, shape: tuple[int, ...], parts: Parts) -> Any:
-    tensor_format, levels, values = parts
+    tensor_format, levels, values, _ = parts
     stored = [coordinates for _, coordinates in levels if coordinates is not None]
     if stored and tensor_format == NamedFormats.COOd(len(stored), max(len(shape) - len(stored), 0)):
         return torch.sparse_coo_tensor(

@@ -2,6 +2,7 @@
 
 import importlib.util
 import math
+import operator
 import os
 from collections.abc import Sequence
 from typing import Any, Literal, Self
@@ -12,7 +13,7 @@ from ... import _core
 from ..._arguments import Array, dtype_name, integers, position_in
 from .._functions import Code, code_for
 from . import _drawing
-from ._packages import Parts, nothing_on, parts_of, permuted, to_package
+from ._packages import Parts, marks_of, nothing_on, parts_of, permuted, to_package
 from .tensor_format import Dimension, LevelFormat, TensorFormat, require_version_1
 
 Path = str | bytes | os.PathLike[Any]
@@ -33,9 +34,10 @@ class Tensor:
     change afterwards; its values may. Coordinates may come in any order, and elements that repeat add up.
     """
 
-    _layout: _core.SparseLayout
-    _values: Array
+    _held: tuple[_core.SparseLayout, Array]
     _base: Any = None
+    _shares_base = False
+    _marks: tuple[object, ...] = ()
     _kernel: tuple[Code, bool] | None = None
     # So that NumPy's operators leave it alone.
     __array_ufunc__ = None
@@ -46,7 +48,7 @@ class Tensor:
     @classmethod
     def _of(cls, layout: _core.SparseLayout, values: Array) -> Self:
         made = cls.__new__(cls)
-        made._layout, made._values = layout, values
+        made._held = layout, values
         return made
 
     @classmethod
@@ -74,10 +76,28 @@ class Tensor:
     @classmethod
     def from_package(cls, tensor: Any, stream: Any = None) -> Self:
         """A view of a sparse or a dense array of SciPy, NumPy, CuPy or PyTorch."""
-        tensor_format, levels, values = parts_of(tensor)
-        made = cls._of(_core.SparseLayout(tensor_format._format, tuple(tensor.shape), levels, values, stream), values)
-        made._base = tensor
+        made = cls.__new__(cls)
+        made._view(tensor, stream)
         return made
+
+    def _view(self, base: Any, stream: Any) -> None:
+        tensor_format, levels, values, is_copy = parts_of(base)
+        layout = _core.SparseLayout(tensor_format._format, tuple(base.shape), levels, values, stream)
+        self._held, self._base, self._shares_base = (layout, values), base, not is_copy
+        self._marks = marks_of(base, layout.is_canonical)
+
+    def _current(self) -> tuple[_core.SparseLayout, Array]:
+        if self._marks and any(map(operator.is_not, self._marks, marks_of(self._base, self._held[0].is_canonical))):
+            self._view(self._base, None)
+        return self._held
+
+    @property
+    def _layout(self) -> _core.SparseLayout:
+        return self._current()[0]
+
+    @property
+    def _values(self) -> Array:
+        return self._current()[1]
 
     @classmethod
     def from_file(cls, filename: Path, stream: Any = None, *, package: str | None = None) -> Self:
@@ -94,12 +114,16 @@ class Tensor:
 
     def to_file(self, filename: Path, stream: Any = None) -> None:
         """Writes a .tns file if the name says so, and otherwise Matrix Market; with gzip if the name ends in .gz."""
-        _core.sparse_write(self._layout, self._values, _encoded(filename), stream)
+        _core.sparse_write(*self._current(), _encoded(filename), stream)
 
     def to_package(self, options: None = None, stream: Any = None) -> Any:
         """The same storage as an array of its package. Raises TypeError for a format that the package lacks."""
-        if self._base is not None:
+        if self._shares_base:
             return self._base
+        if self.val.ndim > 1 and not (self._is_dense and list(self._values.shape) == self.levels):
+            raise ValueError(
+                "to_package: the values are not contiguous, so they cannot be shared; clone the tensor first"
+            )
         if self._is_dense:
             keys = list(self.tensor_format.levels)
             return permuted(
@@ -133,7 +157,7 @@ class Tensor:
             return self.clone(stream) if copy else self
         if copy is False:
             raise ValueError("convert: copy is False, but the result needs new arrays")
-        return self._of(*_core.sparse_convert(self._layout, self._values, wanted._format, index_type, dtype, stream))
+        return self._of(*_core.sparse_convert(*self._current(), wanted._format, index_type, dtype, stream))
 
     def to(self, device_id: int | Literal["cpu"], stream: Any = None, *, package: str | None = None) -> "Tensor":
         """This tensor if it is there, and otherwise a copy. By default NumPy's arrays go to CuPy's, and back."""
@@ -147,11 +171,11 @@ class Tensor:
             return self
         if "cpu" not in (device_id, self.device_id) and device_id != self.device_id:
             return self.to("cpu", stream).to(device_id, package=package)
-        return self._of(*_core.sparse_copy(self._layout, self._values, nothing_on(package, device_id), stream))
+        return self._of(*_core.sparse_copy(*self._current(), nothing_on(package, device_id), stream))
 
     def clone(self, stream: Any = None) -> Self:
         """A copy of the arrays, with the same kernel."""
-        made = self._of(*_core.sparse_copy(self._layout, self._values, self._values, stream))
+        made = self._of(*_core.sparse_copy(*self._current(), self._values, stream))
         made._kernel = self._kernel
         return made
 
@@ -162,10 +186,13 @@ class Tensor:
             raise ValueError(
                 f"with_values: val is {spec}, of {package.name}; expected {self.nse} values beside this tensor's"
             )
-        return self._of(self._layout, val)
+        # SciPy may yet sort such a matrix's indices in place.
+        return self._of((self.clone() if self._marks and not self.is_canonical else self)._layout, val)
 
     def copy_(self, src: "Tensor", stream: Any = None) -> None:
         """Takes the values of a tensor with the same shape, types and structure, on any device. Drops the kernel."""
+        if not isinstance(src, Tensor):
+            raise TypeError(f"copy_: src is a {type(src).__name__}; expected a Tensor")
         traits = [(each.tensor_format, each.extents, each.index_type, each.dtype) for each in (self, src)]
         if traits[0] != traits[1] or not _core.sparse_alike(self._layout, src._layout):
             raise ValueError(
@@ -176,7 +203,7 @@ class Tensor:
 
     def get_value(self, indices: Sequence[int], stream: Any = None) -> Any:
         """The element as a Python number, or None if it is not stored."""
-        found = _core.sparse_find(self._layout, self._values, integers("indices", indices), stream)
+        found = _core.sparse_find(*self._current(), integers("indices", indices), stream)
         return None if found is None else np.from_dlpack(found).item()
 
     def set_kernel(self, user_code: Code, *, with_indices: bool = True, arch: str | None = None) -> None:
@@ -196,7 +223,7 @@ class Tensor:
         """Rewrites the values in place, with the zeros of padding that lie within the shape."""
         if self._kernel is None:
             raise ValueError("run_kernel: call set_kernel first")
-        _core.sparse_transform(self._layout, self._values, *self._kernel, stream)
+        _core.sparse_transform(*self._current(), *self._kernel, stream)
 
     def draw(self, name: Path | None = None, stream: Any = None) -> Any:
         """The elements of a small tensor of rank 1 to 3, as a Pillow image, which is saved if there is a `name`."""
@@ -234,8 +261,9 @@ class Tensor:
 
     @property
     def val(self) -> Array:
-        """The values, along one axis."""
-        return self._values if self._values.ndim == 1 else self._values.reshape(-1)
+        """The values, along one axis; or as they were given, if that would take a copy."""
+        values = self._values
+        return values.reshape(-1) if values.ndim != 1 and self._spec.is_contiguous else values
 
     @property
     def _spec(self) -> _core.Spec:
@@ -320,9 +348,10 @@ class Tensor:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         require_version_1(state)
-        self._values = state["val"]
-        self._layout = _core.SparseLayout(
-            state["format"]._format, state["extents"], state["levels"], self._values, None
+        values = state["val"]
+        self._held = (
+            _core.SparseLayout(state["format"]._format, state["extents"], state["levels"], values, None),
+            values,
         )
 
     def _summary(self) -> str:

@@ -1,6 +1,6 @@
 """Sparse weights in PyTorch models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,12 +29,12 @@ class TorchUST(torch.Tensor):  # type: ignore[misc]
     transposed: bool
     __torch_function__ = torch._C._disabled_torch_function_impl
 
-    def __new__(cls, ust: Tensor, transposed: bool = False) -> "TorchUST":
+    def __new__(cls, ust: Tensor, transposed: bool = False, repeats: Sequence[int] = ()) -> "TorchUST":
         if not isinstance(ust, Tensor) or not isinstance(ust._values, torch.Tensor):
             raise TypeError("TorchUST takes a Tensor whose arrays are PyTorch's; see Tensor.to")
         shape = ust.extents[:-2] + ust.extents[:-3:-1] if transposed else ust.extents
         made: TorchUST = torch.Tensor._make_wrapper_subclass(
-            cls, shape, dtype=ust._values.dtype, device=ust._values.device
+            cls, [*repeats, *shape], dtype=ust._values.dtype, device=ust._values.device
         )
         made.ust, made.transposed = ust, transposed
         return made
@@ -44,10 +44,29 @@ class TorchUST(torch.Tensor):  # type: ignore[misc]
         """A view of a sparse or a dense tensor. To change its format, set `ust` to what `ust.convert` returns."""
         return cls(Tensor.from_package(original_tensor.detach()))
 
+    @property
+    def _repeats(self) -> Sequence[int]:
+        """The leading extents that broadcasting gave it."""
+        return tuple(self.shape[: self.ndim - self.ust.num_dimensions])
+
+    @property
+    def data(self) -> Any:
+        """A model's `to` assigns it."""
+        return self.detach()
+
+    @data.setter
+    def data(self, other: Any) -> None:
+        if not isinstance(other, TorchUST):
+            raise TypeError("the data of a TorchUST must be another")
+        torch.Tensor.data.__set__(self, other)
+        self.ust, self.transposed = other.ust, other.transposed
+
     def to_dense(self) -> Any:
         """A new, ordinary tensor."""
-        dense = self.ust.convert(tensor_format=NamedFormats.DensedRight(self.ndim), copy=True).to_package()
-        return dense.mT if self.transposed else dense
+        dense = self.ust.convert(
+            tensor_format=NamedFormats.DensedRight(self.ust.num_dimensions), copy=True
+        ).to_package()
+        return (dense.mT if self.transposed else dense).expand(self.shape)
 
     def __repr__(self) -> str:
         return f"TorchUST({self.ust!r}{', transposed=True' * self.transposed})"
@@ -73,12 +92,13 @@ def _times(a: TorchUST, b: Any, transposed: bool) -> Any:
     b = b.detach()
     if a.ndim == 1:
         return torch.matmul(a.to_dense(), b)
+    b = b.expand(*torch.broadcast_shapes(a._repeats, b.shape[:-2]), *b.shape[-2:]) if a._repeats and b.ndim > 1 else b
     return matmul(a.ust, b, qualifiers=_TRANSPOSED if transposed != a.transposed else None, execution=b.device.type)
 
 
 def _product(a: Any, b: Any) -> Any:
-    if a.dtype != b.dtype:
-        raise RuntimeError(f"the factors are {a.dtype} and {b.dtype}; expected one dtype")
+    if a.dtype != b.dtype or not (a.is_floating_point() or a.is_complex()):
+        raise RuntimeError(f"the factors are {a.dtype} and {b.dtype}; expected one floating dtype")
     if isinstance(a, TorchUST):
         return _times(a, b, False).contiguous()
     if b.ndim == 1:
@@ -106,7 +126,7 @@ def _permuted(a: TorchUST, axes: list[int]) -> TorchUST:
     order, usual = [axis % a.ndim for axis in axes], list(range(a.ndim))
     if order not in (usual, usual[:-2] + usual[:-3:-1]):
         raise NotImplementedError("a TorchUST can exchange only its last two axes")
-    return TorchUST(a.ust, a.transposed != (order != usual))
+    return TorchUST(a.ust, a.transposed != (order != usual), a._repeats)
 
 
 def _exchanged(a: TorchUST, first: int = 0, second: int = -1) -> TorchUST:
@@ -116,16 +136,31 @@ def _exchanged(a: TorchUST, first: int = 0, second: int = -1) -> TorchUST:
 
 
 def _reshaped(a: TorchUST, shape: list[int], **_: Any) -> TorchUST:
-    if len(shape) != a.ndim or any(wanted not in (-1, extent) for wanted, extent in zip(shape, a.shape, strict=True)):
+    """Only a matrix's repeats may change."""
+    rank = a.ust.num_dimensions
+    keeps_its_own = len(shape) >= rank and all(
+        wanted in (-1, extent) for wanted, extent in zip(shape[-rank:], a.shape[-rank:], strict=True)
+    )
+    if not keeps_its_own or (len(shape) > rank and (rank != 2 or -1 in shape[:-2])):
         raise NotImplementedError(f"a TorchUST of shape {tuple(a.shape)} cannot take the shape {tuple(shape)}")
-    return TorchUST(a.ust, a.transposed)
+    return TorchUST(a.ust, a.transposed, shape[:-rank])
 
 
 def _copied(a: TorchUST, *, dtype: Any = None, device: Any = None, **_: Any) -> TorchUST:
     where = torch.empty(0, device=device or a.device).device
     moved = a.ust.to("cpu" if where.type == "cpu" else where.index)
     moved = moved.clone() if moved is a.ust else moved
-    return TorchUST(moved.with_values(moved.val.to(dtype or a.dtype)), a.transposed)
+    return TorchUST(moved.with_values(moved.val.to(dtype or a.dtype)), a.transposed, a._repeats)
+
+
+def _assigned(a: Any, source: Any, *_: Any) -> Any:
+    if not isinstance(a, TorchUST):
+        return a.copy_(source.to_dense())
+    if not isinstance(source, TorchUST) or source.shape != a.shape:
+        raise NotImplementedError("a TorchUST can be given only the contents of another of its shape")
+    made = _copied(source, dtype=a.dtype, device=a.device)
+    a.ust, a.transposed = made.ust, made.transposed
+    return a
 
 
 def _scaled(a: Any, factor: Any) -> Any:
@@ -142,10 +177,12 @@ def _dense_like(make: Callable[..., Any]) -> Callable[..., Any]:
 _OPERATIONS: dict[Any, Callable[..., Any]] = {
     **dict.fromkeys((aten.dot, aten.mv, aten.mm, aten.bmm, aten.matmul), _product),
     **dict.fromkeys((aten.addmv, aten.addmm, aten.baddbmm), _added),
-    **dict.fromkeys((aten.detach, aten.alias), lambda a: TorchUST(a.ust, a.transposed)),
+    **dict.fromkeys((aten.detach, aten.alias), lambda a: TorchUST(a.ust, a.transposed, a._repeats)),
     **dict.fromkeys((aten.t, aten.transpose), _exchanged),
     **dict.fromkeys((aten.view, aten._unsafe_view, aten.expand), _reshaped),
     **dict.fromkeys((aten.clone, aten._to_copy), _copied),
+    aten._conj: lambda a: TorchUST(a.ust.with_values(a.ust.val.conj_physical()), a.transposed, a._repeats),
+    aten.copy_: _assigned,
     aten.linear: _linear,
     aten.permute: _permuted,
     aten.mul_: _scaled,
