@@ -38,8 +38,9 @@ target_include_directories(gnomon_objects SYSTEM PUBLIC
   $<$<BOOL:${GNOMON_HAS_CUDA}>:${GNOMON_CUDA_INCLUDE_DIR}>)
 target_compile_options(gnomon_objects PRIVATE -ffp-contract=fast -fno-math-errno)
 target_link_libraries(gnomon_objects PUBLIC gnomon_settings Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
-# Its loops are over vectors already, and -O3 would only multiply them.
-set_source_files_properties(dense/small_cpu.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# Its loops are over vectors already, and -O3 would only multiply them. Inlined and instrumented, they take 10 minutes.
+set_source_files_properties(dense/small_cpu.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;$<$<CONFIG:Sanitize>:-O0>")
 set_source_files_properties(runtime/runtime.cpp PROPERTIES COMPILE_DEFINITIONS GNOMON_VERSION="${PROJECT_VERSION}")
 
 add_library(gnomon SHARED $<TARGET_OBJECTS:gnomon_objects>)

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "core/element_type.hpp"
 #include "dense/problem.hpp"
 #include "plan/builder.hpp"
 
@@ -97,16 +98,5 @@ class ScratchScope {
   WorkspaceLayout& layout_;
   WorkspaceLayout before_;
 };
-
-/// Calls `visit` with a value of the type that kernels use for one of the four dtypes.
-template <class Visit>
-auto with_element_type(Dtype dtype, const Visit& visit) {
-  switch (dtype) {
-    case Dtype::float32: return visit(float{});
-    case Dtype::float64: return visit(double{});
-    case Dtype::complex64: return visit(device::Complex<float>{});
-    default: return visit(device::Complex<double>{});
-  }
-}
 
 }  // namespace gnomon::linalg::dense

@@ -52,7 +52,7 @@ sparse::Tensor Collector::finish(const Dims& shape) {
   all.reserve(arrays_.size());
   for (Array& array : arrays_) all.emplace_back(std::move(array).sliced(0, 0, count_));
   arrays_.clear();
-  const sparse::Tensor listed = sparse::Tensor::coo(context_, shape, {all.begin(), all.end() - 1}, all.back());
+  sparse::Tensor listed = sparse::Tensor::coo(context_, shape, {all.begin(), all.end() - 1}, all.back());
   const Dtype index_dtype = std::max(std::ranges::max(shape), count_) < 1LL << 31 ? Dtype::int32 : Dtype::int64;
   if (listed.is_canonical() && listed.index_dtype() == index_dtype) return listed;
   return convert(context_, listed, listed.format(), {.index_dtype = index_dtype});

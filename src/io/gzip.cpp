@@ -17,10 +17,10 @@ InflatedFile::InflatedFile(const std::string& path)
     : file_(path), most_bytes_(file_.bytes_left()), unread_(file_.read(2)) {
   if (unread_ != "\x1f\x8b") return;
   if (most_bytes_) *most_bytes_ *= most_expansion;
-  stream_.reset(new z_stream{}, [](z_stream* stream) {
-    inflateEnd(stream);
-    delete stream;
-  });
+  stream_ = {new z_stream{}, [](z_stream* stream) {
+               inflateEnd(stream);
+               delete stream;
+             }};
   if (inflateInit2(stream_.get(), gzip_window) != Z_OK) throw MemoryError("there is no room to inflate a file");
   stream_->next_in = reinterpret_cast<const Bytef*>(unread_.data());
   stream_->avail_in = 2;

@@ -187,7 +187,7 @@ class Chooser {
 }  // namespace
 
 void add_cpu_product(ScheduleBuilder& builder, const Problem& problem, const Operands& operands) {
-  const auto [words, loop] = with_compute_type(problem.compute, [&]<class T>(T /*type*/) {
+  const auto [words, loop] = with_element_type(problem.compute, [&]<class T>(T /*type*/) {
     return problem.outline->index_dtype == Dtype::int32 ? Chooser<T, std::int32_t>(builder, problem, operands).choose()
                                                         : Chooser<T, std::int64_t>(builder, problem, operands).choose();
   });

@@ -70,7 +70,7 @@ void transform(const Context& context, const Tensor& tensor, const Function& fun
   const ops::Transform operation{decoded.arrays, const_cast<void*>(working.view().data()),
                                  function.takes_index || function.form == Function::Form::expression};
   if (on_cpu) {
-    with_compute_type(compute, [&]<class T>(T /*type*/) {
+    with_element_type(compute, [&]<class T>(T /*type*/) {
       parallel_for(context.threads(), tensor.stored(), items_worth_a_thread,
                    [&](std::int64_t begin, std::int64_t end, int) {
                      std::vector<std::int64_t> copied(tensor.format().rank());

@@ -4,6 +4,7 @@
 
 #include <gnomon/sparse/tensor.hpp>
 
+#include "core/element_type.hpp"
 #include "cuda/jit.hpp"
 #include "sparse/kernels/shape.cuh"
 
@@ -24,13 +25,5 @@ DeviceFunction link_function(const Function& function, const char* symbol, Dtype
                              int indices = 0, Dtype index_dtype = Dtype::int32);
 
 cuda::KernelSource transform_kernel(const Tensor& tensor, const Function& function, Dtype stored);
-
-/// Calls `visit` with a value of the type that kernels use for one of the four compute dtypes.
-template <class Visit>
-auto with_compute_type(Dtype dtype, const Visit& visit) {
-  if (dtype == Dtype::float32) return visit(float{});
-  if (dtype == Dtype::float64) return visit(double{});
-  return dtype == Dtype::complex64 ? visit(device::Complex<float>{}) : visit(device::Complex<double>{});
-}
 
 }  // namespace gnomon::sparse

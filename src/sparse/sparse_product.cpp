@@ -130,7 +130,7 @@ Tensor matmul(const Context& context, const Tensor& a, const Tensor& b) {
                          context.device());
   const bool has_short_rows = b.shape()[1] <= 8 * (left.stored() + right.stored());
   Tensor product = context.device().is_cpu() && has_short_rows
-                       ? with_compute_type(compute,
+                       ? with_element_type(compute,
                                            [&]<class T>(T /*type*/) {
                                              return by_dense_rows<T>(context, rows_of(left), rows_of(right), target);
                                            })

@@ -193,7 +193,7 @@ GNOMON_INLINE void store_positive(Io& io, const Matrix& w, const Values& found) 
         const T other = row(k);
         const Real value = share_column(found)[k];
         for_slots(w, [&](int slot) {
-          const T own = w(slot, k);
+          const T& own = w(slot, k);
           if constexpr (is_complex_number<T>) {
             part(slot, j).re = part(slot, j).re + value * (own.re * other.re) + value * (own.im * other.im);
             part(slot, j).im = part(slot, j).im + value * (own.im * other.re);
