@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <charconv>
+#include <chrono>
 #include <condition_variable>
 #include <thread>
 #include <vector>
@@ -21,9 +22,9 @@ struct Job {
   std::atomic<std::int64_t> next = 0;
   std::atomic_flag failed{};
   std::exception_ptr error{};
-  // Guarded by the pool's mutex. The caller has seat 0.
+  // Changed under the pool's mutex. The caller has seat 0.
   int seats_taken = 1;
-  int helpers_at_work = 0;
+  std::atomic<int> helpers_at_work = 0;
 
   void work(int seat) {
     try {
@@ -36,6 +37,16 @@ struct Job {
     }
   }
 };
+
+/// Waking a thread takes tens of microseconds, so each looks for about as long before it sleeps.
+template <class Ready>
+void wait_for(std::unique_lock<std::mutex>& lock, std::condition_variable& signal, const Ready& is_ready) {
+  lock.unlock();
+  const auto until = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
+  while (!is_ready() && std::chrono::steady_clock::now() < until) std::this_thread::yield();
+  lock.lock();
+  signal.wait(lock, is_ready);
+}
 
 class ThreadPool {
  public:
@@ -52,12 +63,14 @@ class ThreadPool {
     std::unique_lock lock(mutex_);
     grow_to(job.seats - 1);
     open_jobs_.push_back(&job);
+    has_work_ = true;
     lock.unlock();
     for (int seat = 1; seat < job.seats; ++seat) work_arrived_.notify_one();
     job.work(0);
     lock.lock();
     std::erase(open_jobs_, &job);
-    helper_left_.wait(lock, [&] { return job.helpers_at_work == 0; });
+    has_work_ = !open_jobs_.empty();
+    wait_for(lock, helper_left_, [&] { return job.helpers_at_work == 0; });
   }
 
  private:
@@ -72,10 +85,11 @@ class ThreadPool {
   [[noreturn]] void serve() {
     std::unique_lock lock(mutex_);
     while (true) {
-      work_arrived_.wait(lock, [&] { return !open_jobs_.empty(); });
+      wait_for(lock, work_arrived_, [&] { return has_work_.load(); });
       Job& job = *open_jobs_.back();
       const int seat = job.seats_taken++;
       if (job.seats_taken == job.seats) open_jobs_.pop_back();
+      has_work_ = !open_jobs_.empty();
       ++job.helpers_at_work;
       lock.unlock();
       job.work(seat);
@@ -88,6 +102,7 @@ class ThreadPool {
   std::condition_variable work_arrived_;
   std::condition_variable helper_left_;
   std::vector<Job*> open_jobs_;
+  std::atomic<bool> has_work_ = false;
   int helpers_ = 0;
 };
 

@@ -116,22 +116,30 @@ class Reordering {
     }
   }
 
-  /// Counting each element's place takes no branch, which for a short row is quicker than sorting.
   static void order(std::span<Element> row) {
-    constexpr std::size_t few = 32;
-    if (row.size() > few) {
+    if (row.size() > 32) {
       std::ranges::stable_sort(row, {}, &Element::minor);
-      return;
+    } else {
+      row.size() > 16 ? order_few<32>(row) : order_few<16>(row);
     }
-    std::array<Element, few> given;
-    std::array<std::int32_t, few> minors;
-    std::ranges::copy(row, given.begin());
-    std::ranges::transform(row, minors.begin(), &Element::minor);
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      std::int32_t place = 0;
-      for (std::size_t j = 0; j < row.size(); ++j) place += minors[j] < minors[i] + (j < i ? 1 : 0) ? 1 : 0;
-      row[place] = given[i];
+  }
+
+  /// Counting each element's place takes vectors and no branch, which for a short row is quicker than sorting.
+  template <std::int32_t Most>
+  static void order_few(std::span<Element> row) {
+    const auto count = static_cast<std::int32_t>(row.size());
+    std::array<Value, Most> values;
+    std::array<std::int32_t, Most> minors{};
+    std::array<std::int32_t, Most> places{};
+    for (std::int32_t i = 0; i < count; ++i) {
+      minors[i] = row[i].minor;
+      values[i] = row[i].value;
     }
+    for (std::int32_t j = 0; j < count; ++j) {
+#pragma GCC unroll 1
+      for (std::int32_t i = 0; i < Most; ++i) places[i] += minors[j] < minors[i] + (j < i ? 1 : 0) ? 1 : 0;
+    }
+    for (std::int32_t i = 0; i < count; ++i) row[places[i]] = {minors[i], values[i]};
   }
 
   const Context& context_;

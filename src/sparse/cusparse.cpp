@@ -27,7 +27,7 @@ struct Call {
         is_csc(problem.is("CSC")),
         compute(problem.compute),
         number(problem.algorithm),
-        adds_later(problem.c.dtype != compute) {
+        adds_later(problem.c.dtype != operands.c.spec.dtype) {
     if (problem.options.transpose_a != is_csc)
       form = operands.values.spec.conjugate ? CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE : CUSPARSE_OPERATION_TRANSPOSE;
     by_rows = !lies_by_columns(operands.b.spec) || !lies_by_columns(operands.c.spec);
@@ -197,9 +197,10 @@ std::string cusparse_obstacle(const Problem& problem, const Operands& operands) 
 
 Prepare add_cusparse_product(ScheduleBuilder& builder, const Problem& problem, const Operands& operands,
                              const Structure& structure) {
-  // cuSPARSE would round partial sums to the type of c.
+  // SpMV rounds each sum to half precision once. SpMM is not relied on to.
   const Spec& c = operands.c.spec;
-  const bool has_sums = c.dtype != problem.compute;
+  const bool has_sums =
+      c.dtype != problem.compute && !(c.dtype == operands.b.spec.dtype && Call(problem, operands).is_vector);
   const Region sums = has_sums ? builder.temporary(problem.compute, c.shape, c.axis_order()) : operands.c;
   const Call call(problem, {operands.values, operands.b, sums});
   std::size_t bytes = 0;

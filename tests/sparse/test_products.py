@@ -287,6 +287,12 @@ def test_cusparse_sums_half_precision_in_float32(dtype):
         c = torch.full_like(b[:2], 1024)
         found = sparse.matmul(tensor, b, c, alpha=0.25, beta=2, options={"provider": "cusparse"})
         assert torch.all(found == 14336 + 2048)
+    # Each half of a row overflows float16, and bfloat16 would lose the last element.
+    signs = torch.where(torch.arange(a.shape[1], device="cuda") < a.shape[1] // 2, 64, -64).to(dtype)
+    signs[0], signs[-1] = 0, 1
+    for b in (signs, torch.stack([signs, signs], 1)):
+        found = sparse.matmul(tensor, b, torch.ones_like(b[:2]), beta=1, options={"provider": "cusparse"})
+        assert torch.all(found == 2)
 
 
 def test_tune_tries_the_formats_that_suit(device, caplog):
