@@ -107,6 +107,9 @@ void add_spy(CLI::App& program, SpyRequest& request) {
     std::error_code absent;
     if (std::filesystem::equivalent(request.input, request.output, absent))
       throw CLI::ValidationError("--output", "the picture would replace the matrix");
+    if (const auto kind = std::filesystem::path(request.output).extension();
+        !kind.empty() && kind != ".png" && kind != ".PNG")
+      throw CLI::ValidationError("--output", "the picture is a PNG, so its name must end in .png");
     const Array picture = sparse::spy(Context::cpu(), sparse::read(request.input), request.options);
     sparse::write_png(request.output, picture);
   });

@@ -45,6 +45,7 @@ def test_help(program):
         ("", "expected a command"),
         ("ftt", "ftt"),
         ("spy table.csv -o table.csv", "would replace the matrix"),
+        ("spy table.csv -o a.jpg", "must end in .png"),
         ("spy table.csv -o a.png --size 3", "--size"),
         ("info x.npy", "x.npy"),
         ("fft x.npy", "--output is required"),
