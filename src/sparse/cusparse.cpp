@@ -199,8 +199,8 @@ Prepare add_cusparse_product(ScheduleBuilder& builder, const Problem& problem, c
                              const Structure& structure) {
   // SpMV rounds each sum to half precision once. SpMM is not relied on to.
   const Spec& c = operands.c.spec;
-  const bool has_sums =
-      c.dtype != problem.compute && !(c.dtype == operands.b.spec.dtype && Call(problem, operands).is_vector);
+  const bool rounds_once = c.dtype == operands.b.spec.dtype && Call(problem, operands).is_vector;
+  const bool has_sums = c.dtype != problem.compute && !rounds_once;
   const Region sums = has_sums ? builder.temporary(problem.compute, c.shape, c.axis_order()) : operands.c;
   const Call call(problem, {operands.values, operands.b, sums});
   std::size_t bytes = 0;
