@@ -12,6 +12,8 @@ target_link_options(_core PRIVATE LINKER:-z,nodelete)
 
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION gnomon COMPONENT python)
+  # For users' own kernels: gnomon.device.include_path().
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gnomon/device DESTINATION gnomon/include/gnomon COMPONENT python)
 else()
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/gnomon)
 endif()

@@ -22,5 +22,6 @@ void bind_sparse_solver(nb::module_& module);
 void bind_tensor(nb::module_& module);
 void bind_tensor_blocks(nb::module_& module);
 void bind_random(nb::module_& module);
+void bind_device(nb::module_& module);
 
 }  // namespace gnomon::python

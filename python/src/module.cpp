@@ -68,4 +68,5 @@ NB_MODULE(_core, module) {
   bind_tensor(module);
   bind_tensor_blocks(module);
   bind_random(module);
+  bind_device(module);
 }
