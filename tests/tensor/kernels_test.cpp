@@ -1,4 +1,4 @@
-// The GPU's kernels, as they are generated: NVRTC compiles them, and the host runs them in emulation/.
+// The GPU's kernels, as they are generated: NVRTC compiles them, and the host runs them in tests/emulation.
 
 #include <dlfcn.h>
 
@@ -29,7 +29,7 @@ extern "C" void run(long long blocks, int threads, std::size_t bytes, const void
                                                       source.code, source.name));
   const std::string command = text(
       "'{0}' -std=c++20 -w -shared -fPIC -fno-gnu-unique -fsanitize=alignment -fsanitize-undefined-trap-on-error "
-      "-I'{1}/tests/tensor/emulation' -I'{1}/src' -I'{1}/include' '{2}/kernel.cpp' -o '{2}/kernel.so'",
+      "-I'{1}/tests/emulation' -I'{1}/src' -I'{1}/include' '{2}/kernel.cpp' -o '{2}/kernel.so'",
       GNOMON_HOST_COMPILER, GNOMON_SOURCE_FOLDER, folder.path().string());
   ASSERT_EQ(std::system(command.c_str()), 0) << source.code;  // NOLINT(concurrency-mt-unsafe)
   void* library = dlopen((folder.path() / "kernel.so").c_str(), RTLD_NOW);

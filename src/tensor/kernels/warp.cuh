@@ -3,10 +3,18 @@
 // A warp's share of a product of two tiles in shared memory: Rows x Columns fragments of 16 x 8 sums.
 // Each kind of unit has add<Depth>(a, b), and for_each(visit), which gives each sum with its row and column.
 
-#include <tensor/kernels/instructions.cuh>
+#include <gnomon/device/instructions.cuh>
 #include <tensor/kernels/operators.cuh>
 
 namespace gnomon::kernels {
+
+using device::detail::await_copies;
+using device::detail::group_copies;
+using device::detail::load_matrices;
+using device::detail::multiply_add;
+using device::detail::multiply_add_packed;
+using device::detail::shared_memory;
+using device::detail::start_copy;
 
 /// A tile of a or b. A line is one of a's rows or b's columns. Either the sums or the lines adjoin.
 template <class From, class Element, bool SumsAdjoin, int Pitch>
@@ -121,7 +129,7 @@ struct HalfTensorCores : TensorCores<Sum, Part, Rows, Columns> {
         unsigned right[2];
         load(right, b, 8 * j, k);
         GNOMON_UNROLL
-        for (int i = 0; i < Rows; ++i) multiply_add_halves<typename A::Type>(this->sums[0][i][j], left[i], right);
+        for (int i = 0; i < Rows; ++i) multiply_add_packed<typename A::Type, typename A::Type>(this->sums[0][i][j], left[i], right);
       }
     }
   }

@@ -21,9 +21,12 @@
 #define __shared__ static
 #define __builtin_assume(condition)
 
+#define __align__(bytes)
+#define __grid_constant__
+
 struct {
-  unsigned x;
-} threadIdx, blockIdx;
+  unsigned x = 0, y = 1, z = 1;
+} threadIdx, blockIdx, blockDim;
 
 namespace emulation {
 
@@ -65,6 +68,7 @@ inline void run_block(unsigned threads) {
   done.assign(threads, false);
   block.threads.resize(threads);
   block.finished = 0;
+  blockDim.x = threads;
   for (unsigned thread = 0; thread < threads; ++thread) {
     ucontext_t& own = block.threads[thread];
     getcontext(&own);

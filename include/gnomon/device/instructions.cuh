@@ -4,22 +4,33 @@
 //   of a (16 x 8): (g, t), (g + 8, t), (g, t + 4), (g + 8, t + 4);
 //   of b (8 x 8): (t, g), (t + 4, g);
 //   of the sums (16 x 8): (g, 2 t), (g, 2 t + 1), (g + 8, 2 t), (g + 8, 2 t + 1).
-// For half types each of those words holds two neighbours along the sums, which are then 16 long.
+// For narrower types each of those words holds 2 or 4 neighbours along the sums, which are then 16 or 32 long.
 
 #include <gnomon/device/scalar.cuh>
 
-namespace gnomon::kernels {
+#if defined(__CUDACC__)
+
+namespace gnomon::device::detail {
 
 __device__ __forceinline__ unsigned char* shared_memory() {
   extern __shared__ __align__(128) unsigned char bytes[];
   return bytes;
 }
 
+__device__ __forceinline__ unsigned shared_address(const void* address) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(address));
+}
+
+/// Ends the kernel with an error unless a rule holds.
+__device__ __forceinline__ void require(bool holds) {
+  if (!holds) __trap();
+}
+
 /// Starts a copy of 4, 8 or 16 bytes to shared memory. Unless `reads`, it writes zeros.
 template <int Bytes>
 __device__ __forceinline__ void start_copy(void* to, const void* from, bool reads) {
 #if __CUDA_ARCH__ >= 800
-  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  const auto address = shared_address(to);
   if constexpr (Bytes == 16) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(reads ? 16 : 0)
                  : "memory");
@@ -29,7 +40,7 @@ __device__ __forceinline__ void start_copy(void* to, const void* from, bool read
                  : "memory");
   }
 #else
-  using Word = device::detail::Choose<Bytes == 16, int4, device::detail::Choose<Bytes == 8, int2, int> >;
+  using Word = Choose<Bytes == 16, int4, Choose<Bytes == 8, int2, int>>;
   *static_cast<Word*>(to) = reads ? *static_cast<const Word*>(from) : Word{};
 #endif
 }
@@ -52,7 +63,7 @@ __device__ __forceinline__ void await_copies() {
 /// Loads 2 or 4 matrices of 8 x 8 halves. Lane 8 q + r gives the address of row r of matrix q.
 template <bool Transposed, int Count>
 __device__ __forceinline__ void load_matrices(unsigned (&words)[Count], const void* row) {
-  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(row));
+  const auto address = shared_address(row);
 #define GNOMON_LOAD(form, list, ...) \
   asm volatile("ldmatrix.sync.aligned.m8n8" form ".shared.b16 " list : __VA_ARGS__ : "r"(address) : "memory")
   if constexpr (Count == 4 && Transposed) {
@@ -97,15 +108,25 @@ __device__ __forceinline__ void multiply_add(float (&sums)[4], const float (&a)[
   GNOMON_MULTIPLY("m16n8k8.row.col.f32.tf32.tf32.f32", "+f", "r", left, right);
 }
 
-template <class Half>
-__device__ __forceinline__ void multiply_add_halves(float (&sums)[4], const unsigned (&a)[4], const unsigned (&b)[2]) {
-  if constexpr (device::detail::is_same<Half, device::Half>) {
-    GNOMON_MULTIPLY("m16n8k16.row.col.f32.f16.f16.f32", "+f", "r", a, b);
-  } else {
-    GNOMON_MULTIPLY("m16n8k16.row.col.f32.bf16.bf16.f32", "+f", "r", a, b);
-  }
+template <class A, class B, class Sum>
+__device__ __forceinline__ void multiply_add_packed(Sum (&sums)[4], const unsigned (&a)[4], const unsigned (&b)[2]) {
+#define GNOMON_FOR(type_a, type_b, form, sum) \
+  if constexpr (is_same<A, type_a> && is_same<B, type_b>) GNOMON_MULTIPLY(form, sum, "r", a, b)
+  GNOMON_FOR(Half, Half, "m16n8k16.row.col.f32.f16.f16.f32", "+f");
+  GNOMON_FOR(BFloat16, BFloat16, "m16n8k16.row.col.f32.bf16.bf16.f32", "+f");
+  GNOMON_FOR(Float8E4M3, Float8E4M3, "m16n8k32.row.col.f32.e4m3.e4m3.f32", "+f");
+  GNOMON_FOR(Float8E4M3, Float8E5M2, "m16n8k32.row.col.f32.e4m3.e5m2.f32", "+f");
+  GNOMON_FOR(Float8E5M2, Float8E4M3, "m16n8k32.row.col.f32.e5m2.e4m3.f32", "+f");
+  GNOMON_FOR(Float8E5M2, Float8E5M2, "m16n8k32.row.col.f32.e5m2.e5m2.f32", "+f");
+  GNOMON_FOR(signed char, signed char, "m16n8k32.row.col.s32.s8.s8.s32", "+r");
+  GNOMON_FOR(signed char, unsigned char, "m16n8k32.row.col.s32.s8.u8.s32", "+r");
+  GNOMON_FOR(unsigned char, signed char, "m16n8k32.row.col.s32.u8.s8.s32", "+r");
+  GNOMON_FOR(unsigned char, unsigned char, "m16n8k32.row.col.s32.u8.u8.s32", "+r");
+#undef GNOMON_FOR
 }
 
 #undef GNOMON_MULTIPLY
 
-}  // namespace gnomon::kernels
+}  // namespace gnomon::device::detail
+
+#endif

@@ -6,9 +6,11 @@
 #include <deque>
 #include <gnomon/device/scalar.cuh>
 
-namespace gnomon::kernels {
+namespace gnomon::device::detail {
 
 inline unsigned char* shared_memory() { return emulation::block.shared; }
+
+inline void require(bool holds) { emulation::require(holds, "the kernel trapped"); }
 
 inline void require_shared(const void* address, std::size_t bytes) {
   const std::size_t offset = static_cast<const unsigned char*>(address) - shared_memory();
@@ -82,13 +84,15 @@ void multiply_add(Sum (&sums)[4], const Sum (&a)[4], const Sum (&b)[2]) {
   multiply_words(sums, a, b, std::multiplies{});
 }
 
-template <class Half>
-void multiply_add_halves(float (&sums)[4], const unsigned (&a)[4], const unsigned (&b)[2]) {
-  const auto value = [](unsigned bits) {
-    return static_cast<float>(device::detail::bits_as<Half>(static_cast<unsigned short>(bits)));
-  };
-  multiply_words(sums, a, b,
-                 [&](unsigned x, unsigned y) { return value(x) * value(y) + value(x >> 16) * value(y >> 16); });
+template <class A, class B, class Sum>
+void multiply_add_packed(Sum (&sums)[4], const unsigned (&a)[4], const unsigned (&b)[2]) {
+  multiply_words(sums, a, b, [](unsigned x, unsigned y) {
+    const auto left = bits_as<std::array<A, 4 / sizeof(A)>>(x);
+    const auto right = bits_as<std::array<B, 4 / sizeof(B)>>(y);
+    Sum sum = 0;
+    for (std::size_t i = 0; i < left.size(); ++i) sum += static_cast<Sum>(left[i]) * static_cast<Sum>(right[i]);
+    return sum;
+  });
 }
 
-}  // namespace gnomon::kernels
+}  // namespace gnomon::device::detail

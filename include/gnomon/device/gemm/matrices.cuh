@@ -1,0 +1,116 @@
+#pragma once
+
+// The two kinds of matrix that a product's functions take. Both lie in lines, which are rows or columns, and `leading`
+// counts the elements from one line to the next.
+
+#include <gnomon/device/config.cuh>
+
+namespace gnomon::device {
+
+enum class Order : unsigned char { row_major, column_major };
+
+/// For a Tile whose `leading` is given to its constructor.
+inline constexpr int dynamic_leading = 0;
+
+/// Padding that aligns each line to 16 bytes, and puts neighbouring lines in different banks of shared memory.
+template <class T>
+GNOMON_HOST_DEVICE constexpr int suggested_leading(int line_length) {
+  constexpr int unit = sizeof(T) == 8 ? 4 : 16 / sizeof(T);
+  return (detail::divide_up(line_length, unit) | 1) * unit;
+}
+
+/// A matrix in shared memory, whose first element is aligned to `Alignment` bytes.
+template <class T, int Rows, int Columns, Order Lines = Order::row_major,
+          int Leading = suggested_leading<T>(Lines == Order::row_major ? Columns : Rows), int Alignment = 16>
+class Tile {
+ public:
+  using value_type = T;
+  static constexpr Order order = Lines;
+  static constexpr int rows = Rows;
+  static constexpr int columns = Columns;
+  static constexpr int lines = Lines == Order::row_major ? Rows : Columns;
+  static constexpr int line_length = Lines == Order::row_major ? Columns : Rows;
+  static_assert(Leading == dynamic_leading || Leading >= line_length, "a tile's Leading is at least a line's length");
+
+  /// A multiple of 16, so that tiles can follow one another.
+  static constexpr int bytes = detail::divide_up(lines * Leading * int{sizeof(T)}, 16) * 16;
+
+  GNOMON_INLINE explicit Tile(void* shared) : data_(static_cast<T*>(shared)), leading_(Leading) {
+    static_assert(Leading != dynamic_leading, "this tile needs its leading dimension too");
+  }
+  GNOMON_INLINE Tile(void* shared, int leading) : data_(static_cast<T*>(shared)), leading_(leading) {
+    static_assert(Leading == dynamic_leading, "this tile's leading dimension is in its type");
+  }
+
+  [[nodiscard]] GNOMON_INLINE T* data() const { return data_; }
+  [[nodiscard]] GNOMON_INLINE int leading() const { return Leading == dynamic_leading ? leading_ : Leading; }
+  GNOMON_INLINE T& operator()(int row, int column) const {
+    return data_[Lines == Order::row_major ? row * leading() + column : column * leading() + row];
+  }
+
+  /// Whether every line is.
+  static GNOMON_HOST_DEVICE constexpr bool is_aligned_to(int size) {
+    return Leading != dynamic_leading && Alignment % size == 0 && Leading * sizeof(T) % size == 0;
+  }
+
+ private:
+  T* data_;
+  int leading_;
+};
+
+/// A matrix anywhere in memory. Past its edges, a product's functions read zeros and write nothing.
+template <class T, Order Lines = Order::row_major>
+struct MatrixView {
+  using value_type = T;
+  static constexpr Order order = Lines;
+
+  T* data;
+  int rows;
+  int columns;
+  long long leading = Lines == Order::row_major ? columns : rows;
+
+  GNOMON_INLINE T& operator()(int row, int column) const {
+    return data[Lines == Order::row_major ? row * leading + column : column * leading + row];
+  }
+
+  /// The part below and to the right of an element, with it.
+  [[nodiscard]] GNOMON_INLINE MatrixView from(int row, int column) const {
+    return {&(*this)(row, column), rows - row, columns - column, leading};
+  }
+
+  [[nodiscard]] GNOMON_INLINE bool is_aligned_to(int size) const {
+    return (reinterpret_cast<unsigned long long>(data) | leading * sizeof(T)) % size == 0;
+  }
+};
+
+namespace detail {
+
+template <class T>
+struct WithoutConst {
+  using type = T;
+};
+template <class T>
+struct WithoutConst<const T> {
+  using type = T;
+};
+template <class AnyMatrix>
+using ElementOf = typename WithoutConst<typename AnyMatrix::value_type>::type;
+
+template <class AnyMatrix>
+inline constexpr bool is_tile = true;
+template <class T, Order Lines>
+inline constexpr bool is_tile<MatrixView<T, Lines>> = false;
+
+template <class AnyMatrix>
+GNOMON_INLINE bool contains(const AnyMatrix& matrix, int row, int column) {
+  return row < matrix.rows && column < matrix.columns;
+}
+
+/// Neighbours that one instruction loads or stores.
+template <class T, int Count>
+struct alignas(Count * sizeof(T) < 16 ? Count * sizeof(T) : 16) Neighbours {
+  T items[Count];
+};
+
+}  // namespace detail
+}  // namespace gnomon::device

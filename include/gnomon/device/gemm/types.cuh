@@ -1,0 +1,103 @@
+#pragma once
+
+#include <gnomon/device/scalar.cuh>
+
+// CUDA's narrow types, whose headers are slow to compile.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+struct __half;
+struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace gnomon::device {
+
+/// As a product's type: the operands are floats, which tensor cores round to 11 significant bits.
+struct TFloat32;
+
+namespace detail {
+
+template <class T, class... Others>
+inline constexpr bool is_one_of = (is_same<T, Others> || ...);
+
+/// Our own name for a type.
+template <class T>
+using Native = Choose<is_same<T, __half>, Half,
+                      Choose<is_same<T, __nv_bfloat16>, BFloat16,
+                             Choose<is_same<T, __nv_fp8_e4m3>, Float8E4M3,
+                                    Choose<is_same<T, __nv_fp8_e5m2>, Float8E5M2, T>>>>;
+
+template <class T>
+using Stored = Choose<is_same<T, TFloat32>, float, T>;
+
+template <class T>
+inline constexpr bool has_two_parts = false;
+template <class T>
+inline constexpr bool has_two_parts<Complex<T>> = true;
+
+template <class T>
+struct Widened {
+  using type =
+      Choose<__is_class(T), float, Choose<is_one_of<T, signed char, unsigned char, short, unsigned short>, int, T>>;
+};
+template <class T>
+struct Widened<Complex<T>> {
+  using type = Complex<typename Widened<T>::type>;
+};
+
+template <class To, class From>
+GNOMON_INLINE To convert(const From& from) {
+  if constexpr (is_same<To, From>) {
+    return from;
+  } else if constexpr (has_two_parts<To> && has_two_parts<From>) {
+    return {convert<typename To::value_type>(from.re), convert<typename To::value_type>(from.im)};
+  } else if constexpr (has_two_parts<To>) {
+    return {convert<typename To::value_type>(from), {}};
+  } else if constexpr (__is_class(From) || (__is_class(To) && !is_one_of<From, float, double>)) {
+    static_assert(!has_two_parts<From>, "a complex number does not convert to a real one");
+    return convert<To>(static_cast<float>(from));
+  } else {
+    return static_cast<To>(from);
+  }
+}
+
+}  // namespace detail
+
+/// The types of a product's operands, where they differ, and of its sums.
+template <class A, class B = A, class Sum = typename detail::Widened<A>::type>
+struct GemmTypes {
+  static_assert(detail::is_same<Sum, typename detail::Widened<Sum>::type>, "sums need a type of 32 bits or more");
+  static_assert(detail::is_same<A, TFloat32> == detail::is_same<B, TFloat32>, "TFloat32 is for both operands or none");
+
+  using a_type = detail::Stored<A>;
+  using b_type = detail::Stored<B>;
+  using sum_type = Sum;
+  using NativeA = detail::Native<A>;
+  using NativeB = detail::Native<B>;
+
+  static constexpr bool is_fp8 =
+      detail::is_one_of<NativeA, Float8E4M3, Float8E5M2> && detail::is_one_of<NativeB, Float8E4M3, Float8E5M2>;
+  static constexpr bool is_int8 =
+      detail::is_one_of<A, signed char, unsigned char> && detail::is_one_of<B, signed char, unsigned char>;
+  /// From compute capability 8.0, or 8.9 for FP8.
+  static constexpr bool has_tensor_cores =
+      detail::is_same<Sum, typename detail::Widened<A>::type> &&
+      (is_fp8 || is_int8 ||
+       (detail::is_same<NativeA, NativeB> && detail::is_one_of<NativeA, Half, BFloat16, TFloat32, double>));
+};
+
+namespace detail {
+
+template <class T>
+struct AsTypes {
+  using type = GemmTypes<T>;
+};
+template <class A, class B, class Sum>
+struct AsTypes<GemmTypes<A, B, Sum>> {
+  using type = GemmTypes<A, B, Sum>;
+};
+template <class T>
+using TypesOf = typename AsTypes<T>::type;
+
+}  // namespace detail
+}  // namespace gnomon::device
