@@ -49,6 +49,12 @@ void add_factorization(Work& work, const Input& a, const Factors& factors, Check
 /// `x` gets the solution, or without `b` the inverse. The factors broadcast to its batch.
 void add_solve(Work& work, Factors factors, Form form, const std::optional<Region>& b, const Region& x);
 
+bool suits_small_solve(const Work& work, const Region& a, const Region& x);
+
+/// Both of those in one step, which with `refines` is in mixed precision. It must suit.
+void add_small_solve(Work& work, Method method, const Input& a, Checks checks, Form form,
+                     const std::optional<Region>& b, const Region& x, bool refines = false);
+
 /// Both of those, in one step if the matrices are small.
 void add_factorization_and_solve(Work& work, Method method, const Input& a, Checks checks, Form form,
                                  const std::optional<Region>& b, const Region& x);

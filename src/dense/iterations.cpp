@@ -1,5 +1,6 @@
 #include "dense/iterations.hpp"
 
+#include "dense/crew_step.hpp"
 #include "dense/factors.hpp"
 #include "dense/kernels/members.cuh"
 #include "dense/member_step.hpp"
@@ -51,7 +52,7 @@ Iteration refinement(Work& work, Method method, const Input& a, Form form, const
             add_narrow_solve(residual, residual);
             add<ops::Add>(work, {"add the correction", {x, residual}});
           }),
-          .most_steps = 30,
+          .most_steps = ops::most_refinements,
           .improves_once_more = false,
           .runs_unwatched = false};
 }
@@ -79,8 +80,7 @@ Iteration newton_schulz(Work& work, const Region& a, const Region& x) {
             work.multiply(x, gram, next, -0.5, x);
             work.copy(next, x);
           }),
-          // A step multiplies a small singular value by 1.5, so these lift one that is epsilon.
-          .most_steps = real_dtype(dtype) == Dtype::float32 ? 50 : 100,
+          .most_steps = ops::most_newton_schulz_steps(real_dtype(dtype) == Dtype::float32),
           .improves_once_more = true,
           .runs_unwatched = true};
 }
@@ -94,9 +94,13 @@ void add_refined_solve(Work& work, Method method, const Input& a, const SolveOpt
   };
   if (x.spec.size() == 0) {
     add_usual();
-    return;
+  } else if (!work.on_cpu() && suits_small_solve(work, a.region, x)) {
+    add_reported(work, [&] {
+      add_small_solve(work, method, a, {.estimates = options.check_condition}, options.form, b, x, true);
+    });
+  } else {
+    add_iteration(work, [&](Work& trial) { return refinement(trial, method, a, options.form, b, x); }, add_usual);
   }
-  add_iteration(work, [&](Work& trial) { return refinement(trial, method, a, options.form, b, x); }, add_usual);
 }
 
 void add_polar(Work& work, const Input& a, const PolarOptions& options, const Region& u, const Region& p) {
@@ -107,6 +111,17 @@ void add_polar(Work& work, const Input& a, const PolarOptions& options, const Re
                           .fill = a.fill,
                           .adjoint = options.left != is_wide,
                           .ports = {{Port::a, tall(a.region)}, {Port::unitary, tall(u)}, {Port::positive, tall(p)}}});
+    return;
+  }
+  // On the CPU, BLAS multiplies faster.
+  if (options.newton_schulz && suits_small(work, tall(a.region)) &&
+      (!work.on_cpu() || !work.problem.provider.empty())) {
+    add_reported(work, [&] {
+      add_crew_step(work, {.kind = CrewKind::newton_schulz,
+                           .a = {tall(a.region), a.fill},
+                           .results = {tall(u), tall(p)},
+                           .is_left = options.left != is_wide});
+    });
     return;
   }
   const ScratchScope scope(work);

@@ -35,6 +35,7 @@ class LaneIo {
   static constexpr bool may_have(Port /*port*/) { return true; }
   [[nodiscard]] double cutoff() const { return arguments_.cutoff; }
   static Team team() { return {}; }
+  static constexpr bool moves_on_with_same_matrices() { return false; }
   static int first_column() { return 0; }
   [[nodiscard]] int end_column(Port port) const { return job_.ports[port].columns; }
 

@@ -16,7 +16,7 @@ void add_least_squares(Work& work, const Input& a, const LeastSquaresOptions& op
   const double cutoff = asked < 0 ? epsilon : asked;
   const bool is_wide = rows(b) < rows(x);
   if (const Region tall = is_wide ? adjoint(a.region) : a.region;
-      members(tall) == members(x) && columns(x) > 0 && suits_small_svd(work, tall)) {
+      can_serve(work, tall, x) && columns(x) > 0 && suits_small_svd(work, tall)) {
     add_small_step(work, {.kind = Kind::svd,
                           .fill = a.fill,
                           .adjoint = is_wide,

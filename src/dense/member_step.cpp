@@ -80,9 +80,7 @@ void add_member_step(Work& work, const MemberStep& step, const char* operation, 
                     .run = [launch, fixed, places, statuses = work.statuses.place](const Frame& frame) {
                       MemberArguments arguments = fixed;
                       for (std::size_t i = 0; i < places.size(); ++i) arguments.operands[i] = frame[places.at(i)];
-                      const Execution& execution = Execution::of(frame);
-                      arguments.reports = {reinterpret_cast<int*>(frame[statuses]), execution.trouble,
-                                           execution.unfinished};
+                      arguments.reports = Execution::of(frame).reports(frame[statuses]);
                       launch(*frame.context, arguments);
                     }});
 }

@@ -1,5 +1,7 @@
 #include "dense/repetition.hpp"
 
+#include <gnomon/layout.hpp>
+
 #include "core/log.hpp"
 #include "dense/flag.hpp"
 
@@ -35,6 +37,19 @@ IterationReport iterate_unwatched(const Iteration& iteration, const Frame& frame
   return {iteration.most_steps, false};
 }
 
+bool may_wait(const Frame& frame) {
+  return Execution::of(frame).statuses == nullptr || frame.context->device().is_cpu();
+}
+
+void publish(const Frame& frame, const char* operation, const IterationReport& report) {
+  *Execution::of(frame).report = report;
+  log(LogLevel::info, "{}: {} after {} steps", operation,
+      report.fell_back  ? "fell back to the usual method"
+      : may_wait(frame) ? "converged"
+                        : "stopped",
+      report.steps);
+}
+
 }  // namespace
 
 void add_iteration(Work& work, const std::function<Iteration(Work&)>& build,
@@ -57,18 +72,34 @@ void add_iteration(Work& work, const std::function<Iteration(Work&)>& build,
   whole.list("improve", watched.improve);
   whole.list("if it stalls", fall_back);
   whole.run = [watched, unwatched, fall_back, operation = work.builder.operation()](const Frame& frame) {
-    const Execution& execution = Execution::of(frame);
-    const bool may_wait = execution.statuses == nullptr || frame.context->device().is_cpu();
-    const IterationReport report = may_wait ? iterate(watched, frame) : iterate_unwatched(unwatched, frame);
-    *execution.report = report;
-    log(LogLevel::info, "{}: {} after {} steps", operation,
-        report.fell_back ? "fell back to the usual method"
-        : may_wait       ? "converged"
-                         : "stopped",
-        report.steps);
+    const IterationReport report = may_wait(frame) ? iterate(watched, frame) : iterate_unwatched(unwatched, frame);
+    publish(frame, operation, report);
     if (report.fell_back) run_steps(fall_back, frame);
   };
   work.builder.add(std::move(whole));
+}
+
+void add_reported(Work& work, const std::function<void()>& add_step) {
+  const Region progress = work.temporary(Dtype::int32, 1, 1);
+  const std::vector<Step> zero = work.builder.collect([&] { work.builder.zero(progress); });
+  const std::vector<Step> steps = work.builder.collect(add_step);
+  work.builder.add({.description = steps.back().description,
+                    .run = [zero, steps, progress, operation = work.builder.operation()](const Frame& frame) {
+                      if (!may_wait(frame)) {
+                        run_steps(steps, frame);
+                        return;
+                      }
+                      Execution execution = Execution::of(frame);
+                      execution.progress = reinterpret_cast<int*>(frame[progress.place]);
+                      Frame watched = frame;
+                      watched.extra = &execution;
+                      run_steps(zero, watched);
+                      run_steps(steps, watched);
+                      const Array read = to_host(*frame.context, ConstView(execution.progress, progress.spec));
+                      const int word = *read.data<std::int32_t>();
+                      constexpr int fell_back = kernels::dense::Reports::fell_back;
+                      publish(frame, operation, {word % fell_back, word >= fell_back});
+                    }});
 }
 
 void add_attempt(Work& work, const std::function<void()>& add_quick, const std::function<void()>& add_sure) {

@@ -24,6 +24,9 @@ struct Iteration {
 void add_iteration(Work& work, const std::function<Iteration(Work&)>& build,
                    const std::function<void()>& add_fall_back);
 
+/// For a step whose kernel judges its own iteration. Unless that would be the only wait, it reports how that went.
+void add_reported(Work& work, const std::function<void()>& add_step);
+
 /// The second's steps run only if the first's raise the execution's `unfinished` on the host.
 void add_attempt(Work& work, const std::function<void()>& add_quick, const std::function<void()>& add_sure);
 

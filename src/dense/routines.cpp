@@ -5,7 +5,8 @@
 namespace gnomon::linalg::dense {
 
 const Routines& routines(Work& work, const Region& a) {
-  if (work.problem.provider == "small") {
+  // The factor of a pencil's second matrix is the library's, which does not wait, whoever finds the eigenvalues.
+  if (work.problem.provider == "small" && !std::holds_alternative<EighOptions>(work.problem.task)) {
     fail<ValueError>(R"({}: the provider "small" cannot do this for {} x {} matrices)", work.builder.operation(),
                      rows(a), columns(a));
   }

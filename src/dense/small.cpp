@@ -5,11 +5,32 @@
 namespace gnomon::linalg::dense {
 namespace {
 
+using kernels::dense::Broadcast;
+
 std::string words_for(const Job& job) {
   constexpr std::array kinds{"LU", "Cholesky", "QR", "LDL", "substitution", "substitution", "eigenvalues", "SVD"};
-  return text("{}{}{}{}", kinds.at(static_cast<std::size_t>(job.kind)), job.has(Port::a) ? "" : " from its factors",
+  return text("{}{}{}{}{}", kinds.at(static_cast<std::size_t>(job.kind)), job.has(Port::a) ? "" : " from its factors",
               job.estimates || job.has(Port::condition) ? ", condition estimate" : "",
-              job.has(Port::x) ? ", solve" : "");
+              job.has(Port::x) ? ", solve" : "", job.refines ? " in mixed precision" : "");
+}
+
+/// Nothing if the batch of `a` alternates too often with axes that it lacks.
+std::optional<Broadcast> broadcast_of(const Problem& problem) {
+  Broadcast broadcast{};
+  std::int64_t period = 1;
+  for (std::int64_t back = 1; back <= std::ssize(problem.status_batch); period *= problem.batch.end()[-back++]) {
+    const std::int64_t extent = problem.status_batch.end()[-back];
+    if (extent == 1) continue;
+    auto& last = broadcast.axes[std::max(broadcast.count - 1, 0)];
+    if (last.first * last.second == period) {
+      last.second *= extent;
+    } else if (broadcast.count < Broadcast::most_axes) {
+      broadcast.axes[broadcast.count++] = {period, extent};
+    } else {
+      return std::nullopt;
+    }
+  }
+  return broadcast;
 }
 
 }  // namespace
@@ -30,6 +51,10 @@ bool suits_small_svd(const Work& work, const Region& a) {
          (!work.on_cpu() || !work.problem.provider.empty() || columns(a) <= most_columns_in_lanes);
 }
 
+bool can_serve(const Work& work, const Region& a, const Region& x) {
+  return members(a) == members(x) || (!work.on_cpu() && x.spec.size() > 0 && broadcast_of(work.problem));
+}
+
 void add_small_step(Work& work, const SmallStep& step) {
   const Region& first = step.ports.front().second.value();
   Job job{step.kind,
@@ -44,13 +69,18 @@ void add_small_step(Work& work, const SmallStep& step) {
           static_cast<int>(step.first_eigenvalue),
           {}};
   std::array<Place, Port::port_count> places{};
+  std::int64_t count = members(first);
   for (const auto& [port, region] : step.ports) {
     if (!region || region->spec.size() == 0) continue;
     job.ports[port] = layout_of(*region);
     places.at(port) = region->place;
+    if (port == Port::x) count = members(*region);
   }
+  job.refines = step.refines;
+  job.broadcasts = count != members(first);
+  Broadcast broadcast = job.broadcasts ? broadcast_of(work.problem).value() : Broadcast{};
   // Only a norm needs the other triangle.
-  if (job.kind == Kind::cholesky && !job.estimates && !job.has(Port::norm) && !job.has(Port::condition))
+  if (job.kind == Kind::cholesky && !job.estimates && !job.refines && !job.has(Port::norm) && !job.has(Port::condition))
     job.fill = Fill::lower;
   job.is_first_status = job.has(Port::a) && work.begin_statuses(true);
   work.providers_used.insert("small");
@@ -60,7 +90,8 @@ void add_small_step(Work& work, const SmallStep& step) {
   if (work.on_cpu()) {
     run = cpu_job(job, first.spec.dtype);
   } else {
-    const GpuJob launch = gpu_job(job, first.spec.dtype, members(first));
+    const GpuJob launch = gpu_job(job, first.spec.dtype, count);
+    broadcast.rounds = launch.rounds;
     manner = launch.team_size == 1 ? "one kernel, with a thread for each matrix"
                                    : text("one kernel, with {} threads for each matrix", launch.team_size);
     run = [kernel = cuda::ParallelLoads::load(work.builder.device(), launch.source), blocks = launch.blocks,
@@ -68,15 +99,14 @@ void add_small_step(Work& work, const SmallStep& step) {
       kernel.get()->launch(context, blocks, threads, {&arguments});
     };
   }
-  work.builder.add(
-      {.description = text("{} of {}; {}", words_for(job), first.spec, manner),
-       .run = [run, places, count = members(first), cutoff = step.cutoff,
-               statuses = work.statuses.place](const Frame& frame) {
-         JobArguments arguments{
-             {}, {reinterpret_cast<int*>(frame[statuses]), Execution::of(frame).trouble, nullptr}, count, cutoff};
-         for (std::size_t i = 0; i < places.size(); ++i) arguments.ports[i] = frame[places.at(i)];
-         run(*frame.context, arguments);
-       }});
+  work.builder.add({.description = text("{} of {}; {}", words_for(job), first.spec, manner),
+                    .run = [run, places, count, broadcast, cutoff = step.cutoff,
+                            statuses = work.statuses.place](const Frame& frame) {
+                      JobArguments arguments{
+                          {}, Execution::of(frame).reports(frame[statuses]), count, cutoff, broadcast};
+                      for (std::size_t i = 0; i < places.size(); ++i) arguments.ports[i] = frame[places.at(i)];
+                      run(*frame.context, arguments);
+                    }});
 }
 
 }  // namespace gnomon::linalg::dense

@@ -18,6 +18,7 @@ struct SmallStep {
   bool adjoint = false;
   bool estimates = false;
   bool allows_zero_pivot = false;
+  bool refines = false;
   kernels::dense::Pencil pencil{};
   std::int64_t first_eigenvalue = 0;
   double cutoff = 0;
@@ -32,6 +33,9 @@ bool suits_small(const Work& work, const Region& a, std::int64_t right_columns =
 /// The same for the SVD of a matrix that is not wide.
 bool suits_small_svd(const Work& work, const Region& a);
 
+/// True if one step can take the batch `a` with the solutions `x`, to which it may have to broadcast.
+bool can_serve(const Work& work, const Region& a, const Region& x);
+
 void add_small_step(Work& work, const SmallStep& step);
 
 using RunJob = std::function<void(const Context&, const JobArguments&)>;
@@ -42,6 +46,7 @@ struct GpuJob {
   std::int64_t blocks;
   int threads;
   int team_size;
+  int rounds;
 };
 GpuJob gpu_job(const Job& job, Dtype dtype, std::int64_t count);
 

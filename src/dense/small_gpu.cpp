@@ -37,7 +37,7 @@ int team_size_for(const Job& job, int words) {
 int least_blocks(const Job& job, int team_size, int words) {
   const std::int64_t registers = registers_for(job, team_size, words);
   if (job.ports[Port::x].columns > 1 || (job.has(Port::q) && job.kind != Kind::eigh) || job.has(Port::metric) ||
-      job.has(Port::unitary) || job.has(Port::rank) || job.kind == Kind::ldl)
+      job.has(Port::unitary) || job.has(Port::rank) || job.kind == Kind::ldl || job.refines)
     return 1;
   if (job.kind == Kind::eigh || job.kind == Kind::svd) return registers <= 64 ? 8 : registers <= 72 ? 6 : 1;
   return registers <= 72 ? 8 : job.kind == Kind::cholesky && registers <= 128 ? 6 : 1;
@@ -72,9 +72,10 @@ std::string job_text(const Job& job) {
                           : text("{{true, {}, {}, {}, {}, {}, {}, {}}}, ", port.conjugate, port.is_aligned, port.rows,
                                  port.columns, port.member, port.row, port.column);
   }
-  return text("{{Kind({}), Fill({}), {}, {}, {}, {}, {}, {}, Pencil({}), {}, {{{}}}}}", static_cast<int>(job.kind),
-              static_cast<int>(job.fill), job.rows, job.columns, job.adjoint, job.estimates, job.allows_zero_pivot,
-              job.is_first_status, static_cast<int>(job.pencil), job.first_eigenvalue, ports);
+  return text("{{Kind({}), Fill({}), {}, {}, {}, {}, {}, {}, Pencil({}), {}, {{{}}}, {}, {}}}",
+              static_cast<int>(job.kind), static_cast<int>(job.fill), job.rows, job.columns, job.adjoint, job.estimates,
+              job.allows_zero_pivot, job.is_first_status, static_cast<int>(job.pencil), job.first_eigenvalue, ports,
+              job.broadcasts, job.refines);
 }
 
 }  // namespace
@@ -82,18 +83,24 @@ std::string job_text(const Job& job) {
 GpuJob gpu_job(const Job& job, Dtype dtype, std::int64_t count) {
   constexpr int threads = 32 * kernels::dense::warps_a_block;
   const auto words = static_cast<int>(size_of(dtype) / 4);
-  const int team_size = team_size_for(job, words);
+  // Refinement keeps the matrix beside its factors.
+  const int team_size = team_size_for(job, job.refines ? 3 * words / 2 : words);
   const std::int64_t slots = divide_up(job.rows, team_size);
   int right = 1;
   for (int port = 0; port < Port::port_count; ++port)
     right = std::max(right, goes_by_chunks(job, port) ? job.ports[port].columns : 1);
   // What follows an SVD is little of its time, and each column of a chunk takes seconds to compile.
-  const std::int64_t widest =
-      std::clamp<std::int64_t>(32 / (slots * words), 1, job.has(Port::unitary) || job.has(Port::rank) ? 2 : 8);
+  const int most = job.refines ? 1 : job.has(Port::unitary) || job.has(Port::rank) ? 2 : 8;
+  const std::int64_t widest = std::clamp<std::int64_t>(32 / (slots * words), 1, most);
   const auto chunk = static_cast<int>(divide_up(right, divide_up(right, widest)));
   // Further columns go to other warps, which repeat the factorisation.
   const auto warp_columns = static_cast<int>(job.has(Port::x) ? round_up(64, chunk) : right);
-  const std::int64_t warps = divide_up(count, 32 / team_size) * divide_up(right, warp_columns);
+  const std::int64_t sets = divide_up(count, 32 / team_size);
+  const std::int64_t groups = divide_up(right, warp_columns);
+  // Each warp factors a matrix that it shares, so there are no more than fill a large GPU.
+  constexpr std::int64_t enough_warps = 4096;
+  const std::int64_t rounds = job.broadcasts ? std::min<std::int64_t>(divide_up(sets * groups, enough_warps), 64) : 1;
+  const std::int64_t warps = divide_up(sets, rounds) * groups;
   const unsigned pieces = tile_pieces(job, team_size, chunk, static_cast<unsigned>(size_of(dtype)));
   return {.source = {.name = "gnomon_dense",
                      .code = text(R"(#include <dense/kernels/warp_io.cuh>
@@ -112,7 +119,8 @@ extern "C" __global__ void __launch_bounds__({}, {}) gnomon_dense(const JobArgum
                      .shared_bytes = std::size_t{piece_bytes} * pieces * kernels::dense::warps_a_block},
           .blocks = divide_up(warps, kernels::dense::warps_a_block),
           .threads = threads,
-          .team_size = team_size};
+          .team_size = team_size,
+          .rounds = static_cast<int>(rounds)};
 }
 
 }  // namespace gnomon::linalg::dense

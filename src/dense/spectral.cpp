@@ -1,5 +1,6 @@
 #include "dense/spectral.hpp"
 
+#include "dense/crew_step.hpp"
 #include "dense/kernels/members.cuh"
 #include "dense/member_step.hpp"
 #include "dense/routines.hpp"
@@ -27,6 +28,57 @@ Region parts_of(Region column) {
   return column;
 }
 
+void add_library_eigh(Work& work, const Input& a, std::int64_t first, const Region& values,
+                      const std::optional<Region>& vectors) {
+  const std::int64_t count = rows(values);
+  const ScratchScope scope(work);
+  const bool wants_all = count == rows(a.region);
+  const Region all =
+      wants_all ? work.staged(values) : work.temporary(values.spec.dtype, members(values), rows(a.region));
+  const Region matrix = wants_all && vectors ? work.staged(*vectors) : work.temporary_like(a.region);
+  const Region norm = add_scaled_copy(work, a, matrix);
+  const Region info = new_info(work, matrix);
+  const Region found = routines(work, matrix).eigh(work, matrix, all, vectors.has_value(), first, count, info);
+  add_scaling_up(work, leading_rows(all, count), norm, info);
+  work.deliver(leading_rows(all, count), values);
+  if (vectors) work.deliver(leading_columns(found, count), *vectors);
+}
+
+void add_library_eig(Work& work, const Input& a, const Region& values, const std::optional<Region>& vectors) {
+  const ScratchScope scope(work);
+  const Region matrix = work.temporary_like(a.region);
+  const Dtype dtype = matrix.spec.dtype;
+  const bool complex = is_complex(dtype);
+  // As in LAPACK: balancing makes use of elements that are tiny beside the norm.
+  const double most = real_dtype(dtype) == Dtype::float32 ? 0x1p36 : 0x1p450;
+  const Region norm = add_scaled_copy(work, a, matrix, most);
+  const Region info = new_info(work, matrix);
+  const Region found = work.temporary(dtype, members(values), rows(values), complex ? 1 : 2);
+  std::optional<Region> packed;
+  if (vectors) packed = complex ? work.staged(*vectors) : work.temporary_like(matrix);
+  routines(work, matrix).eig(work, matrix, found, packed, info);
+  if (vectors && complex) work.deliver(packed.value(), *vectors);
+  if (vectors && !complex)
+    add<ops::UnpackPairs>(work, {"unpack the conjugate pairs", {vectors, packed, found.sliced(2, 1, 1)}});
+  work.copy(complex ? parts_of(found) : found, parts_of(values));
+  add_scaling_up(work, parts_of(values), norm, info, most);
+}
+
+void add_library_svd(Work& work, const Input& a, const SvdRegions& results) {
+  const auto& [u, s, vh] = results;
+  const ScratchScope scope(work);
+  const Region matrix = work.temporary_like(a.region);
+  const Region norm = add_scaled_copy(work, a, matrix);
+  const Region info = new_info(work, matrix);
+  const Region values = work.staged(s);
+  const std::optional<Region> left = u ? std::optional(work.staged(*u)) : std::nullopt;
+  const std::optional<Region> right = routines(work, matrix).svd(work, matrix, values, left, info);
+  add_scaling_up(work, values, norm, info);
+  work.deliver(values, s);
+  if (u) work.deliver(left.value(), *u);
+  if (vh) work.copy(right.value(), *vh);
+}
+
 }  // namespace
 
 Region add_scaled_copy(Work& work, const Input& a, const Region& to, double most) {
@@ -39,7 +91,6 @@ Region add_scaled_copy(Work& work, const Input& a, const Region& to, double most
 
 void add_eigh(Work& work, const Input& a, std::int64_t first, const Region& values,
               const std::optional<Region>& vectors) {
-  const std::int64_t count = rows(values);
   if (values.spec.size() == 0) return;
   if (suits_small(work, a.region)) {
     add_small_step(work, {.kind = Kind::eigh,
@@ -48,17 +99,8 @@ void add_eigh(Work& work, const Input& a, std::int64_t first, const Region& valu
                           .ports = {{Port::a, a.region}, {Port::values, values}, {Port::q, vectors}}});
     return;
   }
-  const ScratchScope scope(work);
-  const bool wants_all = count == rows(a.region);
-  const Region all =
-      wants_all ? work.staged(values) : work.temporary(values.spec.dtype, members(values), rows(a.region));
-  const Region matrix = wants_all && vectors ? work.staged(*vectors) : work.temporary_like(a.region);
-  const Region norm = add_scaled_copy(work, a, matrix);
-  const Region info = new_info(work, matrix);
-  const Region found = routines(work, matrix).eigh(work, matrix, all, vectors.has_value(), first, count, info);
-  add_scaling_up(work, leading_rows(all, count), norm, info);
-  work.deliver(leading_rows(all, count), values);
-  if (vectors) work.deliver(leading_columns(found, count), *vectors);
+  add_crew_step_or(work, {.kind = CrewKind::eigh, .a = a, .results = {values, vectors}, .first_eigenvalue = first},
+                   [&] { add_library_eigh(work, a, first, values, vectors); });
 }
 
 void add_pencil(Work& work, const Input& a, const Region& b, const EighOptions& options, const Region& values,
@@ -100,23 +142,8 @@ void add_pencil(Work& work, const Input& a, const Region& b, const EighOptions& 
 
 void add_eig(Work& work, const Input& a, const Region& values, const std::optional<Region>& vectors) {
   if (values.spec.size() == 0) return;
-  const ScratchScope scope(work);
-  const Region matrix = work.temporary_like(a.region);
-  const Dtype dtype = matrix.spec.dtype;
-  const bool complex = is_complex(dtype);
-  // As in LAPACK: balancing makes use of elements that are tiny beside the norm.
-  const double most = real_dtype(dtype) == Dtype::float32 ? 0x1p36 : 0x1p450;
-  const Region norm = add_scaled_copy(work, a, matrix, most);
-  const Region info = new_info(work, matrix);
-  const Region found = work.temporary(dtype, members(values), rows(values), complex ? 1 : 2);
-  std::optional<Region> packed;
-  if (vectors) packed = complex ? work.staged(*vectors) : work.temporary_like(matrix);
-  routines(work, matrix).eig(work, matrix, found, packed, info);
-  if (vectors && complex) work.deliver(packed.value(), *vectors);
-  if (vectors && !complex)
-    add<ops::UnpackPairs>(work, {"unpack the conjugate pairs", {vectors, packed, found.sliced(2, 1, 1)}});
-  work.copy(complex ? parts_of(found) : found, parts_of(values));
-  add_scaling_up(work, parts_of(values), norm, info, most);
+  add_crew_step_or(work, {.kind = CrewKind::eig, .a = a, .results = {values, vectors}},
+                   [&] { add_library_eig(work, a, values, vectors); });
 }
 
 void add_svd(Work& work, const Input& a, const SvdRegions& results) {
@@ -139,17 +166,8 @@ void add_svd(Work& work, const Input& a, const SvdRegions& results) {
                           .ports = {{Port::a, a.region}, {Port::values, s}, {Port::q, u}, {Port::v, v}}});
     return;
   }
-  const ScratchScope scope(work);
-  const Region matrix = work.temporary_like(a.region);
-  const Region norm = add_scaled_copy(work, a, matrix);
-  const Region info = new_info(work, matrix);
-  const Region values = work.staged(s);
-  const std::optional<Region> left = u ? std::optional(work.staged(*u)) : std::nullopt;
-  const std::optional<Region> right = routines(work, matrix).svd(work, matrix, values, left, info);
-  add_scaling_up(work, values, norm, info);
-  work.deliver(values, s);
-  if (u) work.deliver(left.value(), *u);
-  if (vh) work.copy(right.value(), *vh);
+  add_crew_step_or(work, {.kind = CrewKind::svd, .a = a, .results = {s, u, vh}},
+                   [&] { add_library_svd(work, a, results); });
 }
 
 SvdRegions add_thin_svd(Work& work, const Input& a) {

@@ -104,9 +104,11 @@ void add_product_with_q(Work& work, const Factors& factors, bool adjoint, const 
 void add_solve(Work& work, Factors factors, Form form, const std::optional<Region>& b, const Region& x) {
   if (x.spec.size() == 0) return;
   const ScratchScope scope(work);
-  factors.packed = work.repeated(factors.packed, x, x.spec.dtype);
-  if (factors.order) factors.order = work.repeated(*factors.order, x, Dtype::int32);
-  if (factors.extra) factors.extra = work.repeated(*factors.extra, x, x.spec.dtype);
+  const bool is_small = suits_small(work, factors.packed, columns(x));
+  const Region like = is_small && can_serve(work, factors.packed, x) ? factors.packed : x;
+  factors.packed = work.repeated(factors.packed, like, x.spec.dtype);
+  if (factors.order) factors.order = work.repeated(*factors.order, like, Dtype::int32);
+  if (factors.extra) factors.extra = work.repeated(*factors.extra, like, x.spec.dtype);
   const System system = system_for(factors.method, factors.fill, factors.of_adjoint, form, b, x);
   const Region& packed = factors.packed;
   if (suits_small(work, packed, columns(x))) {
@@ -132,17 +134,27 @@ void add_solve(Work& work, Factors factors, Form form, const std::optional<Regio
   work.deliver(scatters ? result : leading_rows(working, rows(x)), system.x);
 }
 
-void add_factorization_and_solve(Work& work, Method method, const Input& a, Checks checks, Form form,
-                                 const std::optional<Region>& b, const Region& x) {
+bool suits_small_solve(const Work& work, const Region& a, const Region& x) {
+  return can_serve(work, a, x) && suits_small(work, rows(a) < columns(a) ? adjoint(a) : a, columns(x));
+}
+
+void add_small_solve(Work& work, Method method, const Input& a, Checks checks, Form form,
+                     const std::optional<Region>& b, const Region& x, bool refines) {
   const bool is_wide = rows(a.region) < columns(a.region);
   const Region tall = is_wide ? adjoint(a.region) : a.region;
-  if (members(tall) == members(x) && suits_small(work, tall, columns(x))) {
-    const System system = system_for(method, a.fill, is_wide, form, b, x);
-    add_small_step(work, {.kind = small_kind(method, a.fill),
-                          .fill = a.fill,
-                          .adjoint = system.adjoint,
-                          .estimates = checks.estimates,
-                          .ports = {{Port::a, tall}, {Port::b, system.b}, {Port::x, system.x}}});
+  const System system = system_for(method, a.fill, is_wide, form, b, x);
+  add_small_step(work, {.kind = small_kind(method, a.fill),
+                        .fill = a.fill,
+                        .adjoint = system.adjoint,
+                        .estimates = checks.estimates,
+                        .refines = refines,
+                        .ports = {{Port::a, tall}, {Port::b, system.b}, {Port::x, system.x}}});
+}
+
+void add_factorization_and_solve(Work& work, Method method, const Input& a, Checks checks, Form form,
+                                 const std::optional<Region>& b, const Region& x) {
+  if (suits_small_solve(work, a.region, x)) {
+    add_small_solve(work, method, a, checks, form, b, x);
     return;
   }
   const ScratchScope scope(work);

@@ -17,6 +17,11 @@ struct Execution {
   /// The caller's, for the unchecked form.
   const View* statuses = nullptr;
   IterationReport* report = nullptr;
+  int* progress = nullptr;
+
+  [[nodiscard]] kernels::dense::Reports reports(std::byte* of_members) const {
+    return {reinterpret_cast<int*>(of_members), trouble, unfinished, progress};
+  }
 
   static const Execution& of(const Frame& frame) { return *static_cast<const Execution*>(frame.extra); }
 };

@@ -57,6 +57,10 @@ struct Reports {
   int* trouble;
   /// The same: an iteration needs another step.
   int* unfinished;
+  /// On the device, and null if nobody reads it: the most that note_steps has been told.
+  int* progress;
+
+  static constexpr int fell_back = 1 << 16;
 
   static GNOMON_INLINE void raise(int* flag) {
     if (flag == nullptr) return;
@@ -73,12 +77,44 @@ struct Reports {
       statuses[member] = status;
     if (status != 0) raise(trouble);
   }
+
+  /// For an iteration that a kernel judges for itself.
+  GNOMON_INLINE void note_steps(int steps, bool falls_back) const {
+    if (progress == nullptr) return;
+    const int word = steps + (falls_back ? fell_back : 0);
+#if defined(__CUDA_ARCH__)
+    if (*progress < word) atomicMax(progress, word);
+#else
+    for (int seen = 0; seen < word && !__atomic_compare_exchange_n(progress, &seen, word, false, __ATOMIC_RELAXED,
+                                                                   __ATOMIC_RELAXED);) {
+    }
+#endif
+  }
 };
 
 /// False for NaN too. It leaves a margin, as the estimate is low, and the rounding of the factors makes it lower.
 template <class Real>
 GNOMON_INLINE auto is_well_conditioned(const Real& condition) {
   return condition < Real(1 / (4 * epsilon<Real>));
+}
+
+inline constexpr int most_refinements = 30;
+
+/// As a multiple of the solution, as in LAPACK's dsgesv. `mean` is what largest_row_mean gives.
+template <class Real>
+GNOMON_INLINE Real allowed_residual(Real mean, int rows) {
+  const auto order = static_cast<Real>(rows);
+  return mean * (order * (order * inverse_root(order) + 1) * epsilon<Real>);
+}
+
+/// A step multiplies a small singular value by 1.5, so these lift one that is epsilon.
+GNOMON_HOST_DEVICE constexpr int most_newton_schulz_steps(bool is_single) { return is_single ? 50 : 100; }
+
+/// Given the squares of x^H x - I. One more step squares that matrix, so it need only be under the root of epsilon.
+template <class Real>
+GNOMON_INLINE bool is_nearly_orthonormal(Real squares, int columns) {
+  const Real noise = 4 * epsilon<Real> * static_cast<Real>(columns);
+  return squares <= epsilon<Real> + noise * noise;
 }
 
 #if defined(__CUDA_ARCH__)

@@ -16,8 +16,7 @@ struct JudgeResidual {
     using Real = RealOf<T>;
     const auto residual = member.operand<const T>(0);
     const auto x = member.operand<const T>(1);
-    const auto order = static_cast<Real>(x.rows);
-    const Real allowed = member.operand<const Real>(2)() * (order * (order * inverse_root(order) + 1) * epsilon<T>);
+    const Real allowed = allowed_residual(member.operand<const Real>(2)(), x.rows);
     for (int j = 0; j < x.columns; ++j) {
       const Real left = Member::peak(0, x.rows, [&](int i) { return size(residual(i, j)); }).value;
       const Real solution = Member::peak(0, x.rows, [&](int i) { return size(x(i, j)); }).value;
@@ -55,8 +54,7 @@ struct Normalize {
   }
 };
 
-/// (squares of the columns of x^H x - I): one more step squares that matrix, so it need only be under the root of
-/// epsilon.
+/// (squares of the columns of x^H x - I)
 struct JudgeOrthogonality {
   static constexpr const char* name = "JudgeOrthogonality";
   static constexpr bool spreads = false;
@@ -65,9 +63,8 @@ struct JudgeOrthogonality {
     using Real = RealOf<T>;
     const auto squares = member.operand<const Real>(0);
     const Real total = Member::sum(0, squares.rows, [&](int j) { return squares(j); });
-    const Real noise = 4 * epsilon<T> * static_cast<Real>(squares.rows);
     if (!is_finite(total)) member.note(device::not_converged);
-    if (total > epsilon<T> + noise * noise) member.ask_for_another_step();
+    if (!is_nearly_orthonormal(total, squares.rows)) member.ask_for_another_step();
   }
 };
 

@@ -4,7 +4,11 @@
 // for a warp's matrices (warp_io.cuh), and on the CPU for a vector's (lane_io.hpp).
 
 #include <dense/kernels/basics.cuh>
-#include <gnomon/device/solver.cuh>
+#include <gnomon/device/solver/cholesky.cuh>
+#include <gnomon/device/solver/eigh.cuh>
+#include <gnomon/device/solver/ldl.cuh>
+#include <gnomon/device/solver/lu.cuh>
+#include <gnomon/device/solver/svd.cuh>
 
 namespace gnomon::kernels::dense {
 
@@ -66,8 +70,37 @@ struct Job {
   Pencil pencil;
   int first_eigenvalue;
   Layout ports[port_count];
+  /// These two are for a GPU alone. `a`, or its factors, have fewer members than the other arrays.
+  bool broadcasts = false;
+  /// It solves in mixed precision.
+  bool refines = false;
 
   [[nodiscard]] GNOMON_HOST_DEVICE constexpr bool has(Port port) const { return ports[port].exists; }
+};
+
+/// Which member of `a` each member of the whole batch has.
+struct Broadcast {
+  static constexpr int most_axes = 4;
+  /// The axes that `a` has too, from the last, with neighbours merged: what a step along one adds to the whole batch's
+  /// index, and its extent.
+  Pair<long long> axes[most_axes];
+  int count;
+  /// A warp takes that many sets of members in turn, and factors again only when one has another matrix.
+  int rounds;
+
+  /// That member, and the first of the whole batch to have it.
+  [[nodiscard]] GNOMON_INLINE Pair<long long> source_of(long long member) const {
+    Pair<long long> source{0, 0};
+    long long stride = 1;
+    GNOMON_UNROLL_ON_GPU
+    for (int axis = 0; axis < most_axes; ++axis) {
+      if (axis == count) break;
+      const long long index = member / axes[axis].first % axes[axis].second;
+      source = {source.first + index * stride, source.second + index * axes[axis].first};
+      stride *= axes[axis].second;
+    }
+    return source;
+  }
 };
 
 struct JobArguments {
@@ -76,6 +109,7 @@ struct JobArguments {
   long long members;
   /// For least squares.
   double cutoff;
+  Broadcast broadcast;
 };
 
 template <class Io, int Rows = Io::rows, int Columns = Io::columns, class Element = typename Io::T>

@@ -191,13 +191,15 @@ GNOMON_INLINE void run_factors(Io& io) {
     }
   }
   if constexpr (Io::may_have(x)) {
-    transform_chunks<x>(io, [&](auto& right, int /*first*/) {
-      if (What != Kind::cholesky && What != Kind::ldl && job.adjoint) {
-        found.template solve<Form::adjoint>(right);
-      } else {
-        found.template solve<Form::plain>(right);
-      }
-    });
+    do {
+      transform_chunks<x>(io, [&](auto& right, int /*first*/) {
+        if (What != Kind::cholesky && What != Kind::ldl && job.adjoint) {
+          found.template solve<Form::adjoint>(right);
+        } else {
+          found.template solve<Form::plain>(right);
+        }
+      });
+    } while (io.moves_on_with_same_matrices());
   }
   if constexpr (What == Kind::qr && Io::may_have(q))
     transform_chunks<q>(io, [&](auto& right, int /*first*/) { device::qr_multiply(found.packed, found.extra, right); });

@@ -239,7 +239,11 @@ GNOMON_INLINE void run_svd(Io& io) {
   if constexpr (Io::may_have(q))
     transform_chunks<q>(io, [&](auto& right, int /*first*/) { device::qr_multiply(svd.reflections, svd.taus, right); });
   if constexpr (Io::may_have(x)) {
-    if (job.has(x)) store_least_squares(io, svd);
+    while (job.has(x)) {
+      store_least_squares(io, svd);
+      if (!io.moves_on_with_same_matrices()) break;
+      io.template store<values>(svd.values);
+    }
   }
   if constexpr (Io::may_have(unitary)) {
     if (job.has(unitary)) store_polar(io, svd);

@@ -4,6 +4,7 @@
 // warp touches global memory in the order in which it lies.
 
 #include <dense/kernels/small.cuh>
+#include <dense/kernels/small_refinement.cuh>
 #include <dense/kernels/tile.cuh>
 
 namespace gnomon::kernels::dense {
@@ -109,9 +110,23 @@ class WarpIo {
     constexpr int groups = larger(divide_up(Config::job().ports[x].columns, Config::warp_columns), 1);
     const long long warp = static_cast<long long>(blockIdx.x) * warps_a_block + threadIdx.x / 32;
     group_ = static_cast<int>(warp % groups);
-    first_ = warp / groups * teams;
-    live_ = static_cast<int>(arguments.members - first_ < teams ? arguments.members - first_ : teams);
+    rounds_ = job().broadcasts ? arguments.broadcast.rounds : 1;
+    begin_round(warp / groups * teams * rounds_);
   }
+
+  /// Goes on to the warp's next members, if the job broadcasts. Returns true if there are any, and each team's has the
+  /// matrix that it had.
+  __device__ __forceinline__ bool moves_on_with_same_matrices() {
+    if constexpr (job().broadcasts) {
+      const long long before = source_.first;
+      begin_round(--rounds_ > 0 ? first_ + teams : arguments_.members);
+      return has_work() && !any(source_.first != before);
+    } else {
+      return false;
+    }
+  }
+
+  static __device__ __forceinline__ bool any(bool condition) { return device::WarpTeam<>::any(condition); }
 
   [[nodiscard]] __device__ __forceinline__ bool has_work() const { return live_ > 0; }
   static __device__ __forceinline__ constexpr Job job() { return Config::job(); }
@@ -132,8 +147,18 @@ class WarpIo {
   template <Port Which, class Element, int Width>
   __device__ __forceinline__ void load(device::Matrix<Element, rows, Width, Team>& matrix, int first = 0) const {
     constexpr Layout layout = Config::job().ports[Which];
-    if constexpr (layout.exists) {
-      constexpr Fill fill = Which == a || Which == metric ? Config::job().fill : Fill::general;
+    constexpr Fill fill = Which == a || Which == metric ? Config::job().fill : Fill::general;
+    if constexpr (layout.exists && job().broadcasts && Which != b) {
+      // Many teams read each of these, so they come from the cache.
+      const Element* global = static_cast<const Element*>(arguments_.ports[Which]) + source_.first * layout.member;
+      const auto read = [&](int i, int j) {
+        constexpr Layout own = Config::job().ports[Which];
+        return conjugate<own.conjugate>(global[i * own.row + j * own.column]);
+      };
+      matrix.for_each([&](int i, int j, Element& element) {
+        if (i < layout.rows) element = filled<Element>(fill, i, j, read);
+      });
+    } else if constexpr (layout.exists) {
       constexpr Tile tile(layout, Width, size, sizeof(Element));
       __syncwarp();
       for_each_part<Which, Element, Width>(first, fill, [](auto* global, auto* shared) { start_copy(shared, global); });
@@ -187,10 +212,21 @@ class WarpIo {
   }
 
   __device__ __forceinline__ void report(int status) const {
-    if (leads() && group_ == 0) arguments_.reports.note(member(), status, job().is_first_status);
+    if (leads() && group_ == 0 && (!job().broadcasts || source_.second == member()))
+      arguments_.reports.note(job().broadcasts ? source_.first : member(), status, job().is_first_status);
+  }
+
+  __device__ __forceinline__ void report_steps(int steps, bool falls_back) const {
+    if (lane() == 0) arguments_.reports.note_steps(steps, falls_back);
   }
 
  private:
+  __device__ __forceinline__ void begin_round(long long first) {
+    first_ = first;
+    live_ = static_cast<int>(arguments_.members - first_ < teams ? arguments_.members - first_ : teams);
+    if constexpr (job().broadcasts) source_ = arguments_.broadcast.source_of(lane() / size < live_ ? member() : first_);
+  }
+
   [[nodiscard]] __device__ __forceinline__ long long member() const { return first_ + lane() / size; }
   [[nodiscard]] __device__ __forceinline__ bool leads() const { return lane() % size == 0 && lane() / size < live_; }
 
@@ -230,12 +266,21 @@ class WarpIo {
   long long first_;
   int live_;
   int group_;
+  int rounds_;
+  Pair<long long> source_{};
 };
 
 template <class Config>
 __device__ __forceinline__ void run_on_warps(const JobArguments& arguments) {
   WarpIo<Config> io(arguments);
-  if (io.has_work()) run_job<Config::job().kind>(io);
+  while (io.has_work()) {
+    if constexpr (Config::job().refines) {
+      run_refinement<Config::job().kind>(io);
+    } else {
+      run_job<Config::job().kind>(io);
+    }
+    if (!Config::job().broadcasts) break;
+  }
 }
 
 #endif
