@@ -1,5 +1,6 @@
 // Every kernel compiles, and our declarations of LAPACK are its header's.
 
+#include "dense/crew_step.hpp"
 #include "dense/kernels/members.cuh"
 #include "dense/lapack_library.hpp"
 #include "dense/member_step.hpp"
@@ -42,8 +43,9 @@ TEST(DenseKernels, CompileForMembers) {
 TEST(DenseKernels, CompileForSmallMatrices) {
   if (!cuda::can_compile()) GTEST_SKIP() << "no NVRTC";
   const auto compile = [](Kind kind, Fill fill, int order, Dtype dtype, std::initializer_list<Port> ports,
-                          int architecture = 90) {
+                          int architecture = 90, bool broadcasts_and_refines = false) {
     Job job{kind, fill, order, order, kind == Kind::qr, true, false, true, Pencil::b_times_a, 1, {}};
+    job.broadcasts = job.refines = broadcasts_and_refines;
     for (const Port port : ports) {
       const int width = port >= Port::order || port == extra || port == values || port == residuals ? 1 : order;
       job.ports[port] = {true, port == b, port != u, order, width, 1LL * order * width, width, 1};
@@ -62,6 +64,15 @@ TEST(DenseKernels, CompileForSmallMatrices) {
   compile(Kind::eigh, Fill::hermitian, 9, Dtype::float64, {a, metric, values, q});
   compile(Kind::ldl, Fill::symmetric, 7, Dtype::complex64, {a, b, x, scattered_l, d, order});
   compile(Kind::lu, Fill::general, 13, Dtype::float32, {a, permutation, inverse_order, sign});
+  compile(Kind::qr, Fill::general, 5, Dtype::complex128, {a, b, x}, 90, true);
+}
+
+TEST(DenseKernels, CompileForCrews) {
+  if (!cuda::can_compile()) GTEST_SKIP() << "no NVRTC";
+  for (const cuda::KernelSource& source : {crew_kernel(CrewKind::eig, Dtype::float32, {32, 1, true}),
+                                           crew_kernel(CrewKind::eigh, Dtype::complex64, {1024, 8, false}),
+                                           crew_kernel(CrewKind::newton_schulz, Dtype::float64, {1, 1, true})})
+    EXPECT_FALSE(cuda::compile_to_cubin(source, 90).empty());
 }
 
 #if __has_include(<lapack.h>)

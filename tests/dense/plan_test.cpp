@@ -171,9 +171,9 @@ TEST_P(Dense, RefinesInMixedPrecisionOrFallsBack) {
 }
 
 TEST_P(Dense, NewtonSchulzConvergesOrFallsBack) {
-  for (const double corner : {1e-3, 0.0}) {
+  for (const auto& [corner, provider] : {std::pair{1e-3, ""}, {0.0, ""}, {1e-3, "small"}, {0.0, "small"}}) {
     const Array a = matrix({2, 2}, {0, 1, corner, 0});
-    const DensePlan plan(context(), PolarOptions{.newton_schulz = true}, {.a = a.spec()});
+    const DensePlan plan(context(), PolarOptions{.newton_schulz = true}, {.a = a.spec(), .provider = provider});
     const Array u = empty(context(), plan.outputs()[0]);
     const Array p = empty(context(), plan.outputs()[1]);
     EXPECT_EQ(plan.execute(context(), {a}, {u, p}).fell_back, corner == 0);
@@ -266,6 +266,91 @@ TEST_F(DenseOnTheGpu, TheUncheckedFormCanBeCaptured) {
       replay();
       EXPECT_LT(distance(gpu, x, band.ones), 1e-13);
       EXPECT_THAT(gnomon::test::elements_of<int>(gpu, statuses), ::testing::Each(0));
+    }
+  }
+}
+
+/// A plan with arrays for its results.
+struct Prepared {
+  Prepared(const Context& gpu, const DenseTask& task, const DenseSpecs& specs)
+      : plan(gpu, task, specs), statuses(empty(gpu, plan.statuses())) {
+    for (const Spec& spec : plan.outputs()) results.push_back(empty(gpu, spec));
+  }
+  void queue(const Context& gpu, const DenseOperands& operands) const {
+    plan.execute_unchecked(gpu, operands, {results.begin(), results.end()}, statuses);
+  }
+
+  DensePlan plan;
+  Array statuses;
+  std::vector<Array> results;
+};
+
+TEST_F(DenseOnTheGpu, ABatchOfSmallMatricesIsOneKernel) {
+  const gnomon::test::NonBlockingStream stream;
+  const Context& gpu = stream.context();
+  const auto expect_one_kernel = [&](const DenseTask& task, const ConstView& a,
+                                     const std::optional<ConstView>& b = {}) {
+    const Prepared prepared(gpu, task, {.a = a.spec(), .b = b ? std::optional(b->spec()) : std::nullopt});
+    EXPECT_EQ(stream.count_kernels([&] { prepared.queue(gpu, {a, b}); }), 1) << prepared.plan.describe();
+  };
+  for (const std::int64_t n : {3, 32}) {
+    const Array a = empty(gpu, float64, {6, 1, n, n});
+    const Array b = empty(gpu, float64, {6, 50, n, 1});
+    for (const DenseTask& task :
+         std::vector<DenseTask>{EigOptions{}, EigOptions{false}, PolarOptions{.newton_schulz = true}})
+      expect_one_kernel(task, a);
+    expect_one_kernel(SolveOptions{.mixed_precision = true}, a, a.sliced(3, 0, 1));
+    for (const DenseTask& task :
+         std::vector<DenseTask>{SolveOptions{}, SolveOptions{.mixed_precision = true}, LeastSquaresOptions{}}) {
+      expect_one_kernel(task, a, b);
+      expect_one_kernel(task, a.sliced(0, 0, 1), b);
+    }
+  }
+}
+
+TEST_F(DenseOnTheGpu, SpectraOfAnyOrderCanBeCaptured) {
+  const gnomon::test::NonBlockingStream stream;
+  const Context& gpu = stream.context();
+  for (const auto& [n, members] : {std::pair{40, 3}, {300, 1}}) {
+    const Band band(gpu, n, 3, members);
+    const auto expect_captured = [&](const DenseTask& task, std::size_t result, const std::vector<Number>& expected,
+                                     const std::optional<ConstView>& b = {}) {
+      const Array a = zeros(gpu, float64, band.a.shape());
+      const Prepared prepared(gpu, task, {.a = a.spec(), .b = b ? std::optional(b->spec()) : std::nullopt});
+      const auto replay = stream.capture([&] { prepared.queue(gpu, {a, b}); });
+      copy(gpu, band.a, a);
+      replay();
+      std::vector<Number> found = values(gpu, prepared.results.at(result).sliced(0, members - 1, 1));
+      std::ranges::sort(found, {}, [](const Number& value) { return value.real(); });
+      ASSERT_EQ(found.size(), expected.size());
+      for (std::size_t i = 0; i < found.size(); ++i)
+        ASSERT_LT(std::abs(found[i] - expected[i]), 1e-12) << prepared.plan.describe();
+      EXPECT_THAT(gnomon::test::elements_of<int>(gpu, prepared.statuses), ::testing::Each(0));
+    };
+    std::vector<Number> spectrum(n);
+    for (int k = 0; k < n; ++k) spectrum[k] = 3 - 2 * std::cos(std::acos(-1.0) * (k + 1) / (n + 1));
+    const std::vector<Number> ones(n, 1);
+    std::vector<Number> identity(static_cast<std::size_t>(n) * (n - 1));
+    identity.insert(identity.end(), ones.begin(), ones.end());
+    expect_captured(EigOptions{}, 0, spectrum);
+    expect_captured(EighOptions{}, 0, spectrum);
+    expect_captured(EighOptions{}, 0, ones, band.a);
+    expect_captured(SvdOptions{}, 1, spectrum);
+    expect_captured(RandomizedSvdOptions{.rank = n}, 1, spectrum);
+    expect_captured(LeastSquaresOptions{}, 0, ones, band.b);
+    expect_captured(PolarOptions{}, 0, identity);
+  }
+}
+
+TEST_F(DenseOnTheGpu, UncheckedSpectraLeaveTheStreamBusy) {
+  const gnomon::test::NonBlockingStream stream;
+  const Context& gpu = stream.context();
+  for (const auto& [n, members, provider] : {std::tuple{48, 8, ""}, {300, 1, "small"}}) {
+    const Band band(gpu, n, 3, members);
+    for (const DenseTask& task : std::vector<DenseTask>{EigOptions{}, EighOptions{}, SvdOptions{}}) {
+      const Prepared prepared(gpu, task, {.a = band.a.spec(), .provider = provider});
+      prepared.queue(gpu, {band.a});
+      EXPECT_TRUE(stream.returns_while_held([&] { prepared.queue(gpu, {band.a}); })) << prepared.plan.describe();
     }
   }
 }

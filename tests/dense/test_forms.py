@@ -9,7 +9,7 @@ import pytest
 import scipy.linalg
 from arrays import host, laid_out, on, random_array, seeded
 from hypothesis import strategies as st
-from matrices import DTYPES, assert_equals, assert_solves, matrix
+from matrices import DTYPES, assert_equals, assert_solves, every_family, matrix
 
 from gnomon import linalg
 
@@ -160,6 +160,47 @@ def test_a_matrix_that_broadcasts_is_factored_once(device, own, n):
     assert host(fit.rank).tolist() == [[n] * 3] * 2
     for solution in (x, fit.x):
         assert_solves(a, solution, b)
+
+
+@pytest.mark.parametrize(
+    ("own", "batch", "n", "columns", "dtype"),
+    [
+        ((), (300_001,), 3, 1, "float64"),
+        ((3, 1), (3, 100_003), 3, 1, "float64"),
+        ((3,), (100_003, 3), 3, 1, "float64"),
+        ((2, 1, 3, 2, 1), (2, 2, 2, 3, 2, 5), 3, 1, "float64"),
+        ((2, 1) * 5, (2,) * 10, 3, 1, "float64"),
+        ((5, 1), (5, 3), 6, 70, "complex128"),
+        ((3, 1), (3, 3001), 20, 2, "float64"),
+    ],
+)
+def test_each_member_has_its_own_of_the_matrices_that_broadcast(device, own, batch, n, columns, dtype):
+    a, b = random_array((*own, n, n), dtype) + 2 * n * np.eye(n), random_array((*batch, n, columns), dtype, 1)
+    given = on(device, a), on(device, b)
+    fit = linalg.lstsq(*given)
+    factors = linalg.Factorization(given[0])
+    for x in (linalg.solve(*given), linalg.solve(*given, mixed_precision=True), factors.solve(given[1]), fit.x):
+        assert_solves(a, x, b)
+    np.testing.assert_allclose(host(fit[3]), np.broadcast_to(np.linalg.svdvals(a), (*batch, n)))
+    assert np.all(host(fit.rank) == n)
+    a.reshape(-1, n, n)[-1, :, 1] = 0
+    for mixed in (False, True):
+        statuses = host(linalg.solve(on(device, a), given[1], mixed_precision=mixed, check=False)[1])
+        assert statuses.shape == own
+        assert statuses.ravel().tolist() == [0] * (statuses.size - 1) + [2]
+
+
+@pytest.mark.parametrize(("n", "dtype"), [(3, "complex128"), (12, "float64"), (32, "float64")])
+@pytest.mark.parametrize(
+    ("kind", "method"), [("general", "lu"), ("general", "qr"), ("definite", "cholesky"), ("symmetric", "ldl")]
+)
+def test_mixed_precision_is_as_accurate_as_double(device, n, dtype, kind, method):
+    keywords = {"assume_a": kind.replace("definite", "pos"), "method": method, "mixed_precision": True}
+    # Single precision serves the first batch alone.
+    for a in (np.stack([matrix("random", n, n, dtype, kind, seed) for seed in range(6)]), every_family(n, n, dtype, kind)):
+        form = a.conj().mT if n == 3 else a
+        b = form @ random_array((6, n, 3), dtype)
+        assert_solves(form, linalg.solve(on(device, a), on(device, b), trans="C" if n == 3 else "N", **keywords), b)
 
 
 def test_lists_of_unequal_sizes(device):
@@ -316,7 +357,7 @@ def test_a_batch_of_more_than_2_to_the_31_elements(device, n):
         (lambda: linalg.inv(np.ones(3)), ValueError, r"inv: a has shape \(3,\); expected at least two axes"),
         (lambda: linalg.inv([[1.0, 0], [0, 1]]), TypeError, "a is a list of lists"),
         (lambda: linalg.inv(np.eye(3), provider="cusolver"), ValueError, 'on cpu expected "small" or "lapack"'),
-        (lambda: linalg.eig(np.eye(3), provider="small"), ValueError, '"small" cannot do this for 3 x 3 matrices'),
+        (lambda: linalg.inv(np.eye(40), provider="small"), ValueError, '"small" cannot do this for 40 x 40 matrices'),
         (lambda: linalg.inv(np.broadcast_to(1.0, (50000, 50000))), ValueError, "past the limit of 2"),
         (lambda: linalg.eigh(np.eye(3), subset_by_index=(1, 3)), ValueError, "a has 3 eigenvalues"),
         (lambda: linalg.eigh(np.eye(3), np.eye(3)), TypeError, "give a second matrix as b="),

@@ -40,6 +40,15 @@ Stream make_stream() {
   return stream;
 }
 
+std::shared_ptr<void> recorded(Stream stream, const std::function<void()>& work) {
+  constexpr int strictest_mode = 0;
+  void* graph = nullptr;
+  call_driver("cuStreamBeginCapture_v2", stream, strictest_mode);
+  EXPECT_NO_THROW(work());
+  call_driver("cuStreamEndCapture", stream, &graph);
+  return owned(graph, "cuGraphDestroy");
+}
+
 }  // namespace
 
 NonBlockingStream::NonBlockingStream() : context_(Context::cuda(0, make_stream())) {}
@@ -59,16 +68,43 @@ void NonBlockingStream::stall() const {
   (*kernel)->launch(context_, 1, 1, {});
 }
 
+bool NonBlockingStream::returns_while_held(const std::function<void()>& work) const {
+  const auto kernel = cuda::Kernel::load(Device::cuda(), {.name = "hold", .code = R"(
+    extern "C" __global__ void hold(volatile int* flags) {
+      for (const long long start = clock64(); flags[0] == 0 && clock64() - start < 10000000000;) {}
+      flags[1] = flags[0];
+    })"});
+  const Array room = page_locked(Dtype::int32, {2});
+  volatile int* const flags = room.data<int>();
+  flags[0] = 0;
+  const cuda::DeviceScope scope(context_.device());
+  kernel->launch(context_, 1, 1, {&flags});
+  work();
+  flags[0] = 1;
+  context_.synchronize();
+  return flags[1] == 1;
+}
+
+int NonBlockingStream::count_kernels(const std::function<void()>& work) const {
+  const auto graph = recorded(context_.stream(), work);
+  std::vector<void*> nodes(1000);
+  std::size_t count = nodes.size();
+  call_driver("cuGraphGetNodes", graph.get(), nodes.data(), &count);
+  int kernels = 0;
+  for (void* node : std::span(nodes).first(count)) {
+    constexpr int kernel_node = 0;
+    int type = -1;
+    call_driver("cuGraphNodeGetType", node, &type);
+    kernels += type == kernel_node ? 1 : 0;
+  }
+  return kernels;
+}
+
 std::function<void()> NonBlockingStream::capture(const std::function<void()>& work) const {
-  constexpr int strictest_mode = 0;
   Stream stream = context_.stream();
-  void* graph = nullptr;
-  call_driver("cuStreamBeginCapture_v2", stream, strictest_mode);
-  EXPECT_NO_THROW(work());
-  call_driver("cuStreamEndCapture", stream, &graph);
-  const auto recording = owned(graph, "cuGraphDestroy");
+  const auto graph = recorded(stream, work);
   void* executable = nullptr;
-  call_driver("cuGraphInstantiateWithFlags", &executable, graph, 0ULL);
+  call_driver("cuGraphInstantiateWithFlags", &executable, graph.get(), 0ULL);
   return [stream, held = owned(executable, "cuGraphExecDestroy")] { call_driver("cuGraphLaunch", held.get(), stream); };
 }
 

@@ -24,6 +24,12 @@ class NonBlockingStream {
   /// Records what `work` queues as a CUDA graph, and returns what queues that graph.
   [[nodiscard]] std::function<void()> capture(const std::function<void()>& work) const;
 
+  /// Calls `work` while a kernel holds the stream, until `work` returns or for some seconds. True if `work` was first.
+  [[nodiscard]] bool returns_while_held(const std::function<void()>& work) const;
+
+  /// How many kernels `work` would queue.
+  [[nodiscard]] int count_kernels(const std::function<void()>& work) const;
+
  private:
   Context context_;
 };
