@@ -12,12 +12,15 @@ import harness
 
 import gnomon
 
-FAMILIES = ("fft", "layout", "matmul", "dense", "sparse", "sparse_solver", "tensor", "random")
+FAMILIES = ("fft", "layout", "matmul", "dense", "sparse", "sparse_solver", "tensor", "random", "device")
 
 
 def run(family: str, device: str) -> list[harness.Table]:
+    path = Path(__file__).parent / family / f"{device}.py"
+    if not path.exists():
+        return []
     # By its path, since the name "random" is the standard library's.
-    spec = importlib.util.spec_from_file_location(f"{family}_{device}", Path(__file__).parent / family / f"{device}.py")
+    spec = importlib.util.spec_from_file_location(f"{family}_{device}", path)
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module.run()

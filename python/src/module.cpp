@@ -69,4 +69,5 @@ NB_MODULE(_core, module) {
   bind_tensor_blocks(module);
   bind_random(module);
   bind_device(module);
+  bind_gemm(module);
 }

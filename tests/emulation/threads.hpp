@@ -25,7 +25,7 @@
 #define __grid_constant__
 
 struct {
-  unsigned x = 0, y = 1, z = 1;
+  unsigned x, y, z;
 } threadIdx, blockIdx, blockDim;
 
 namespace emulation {
@@ -68,7 +68,7 @@ inline void run_block(unsigned threads) {
   done.assign(threads, false);
   block.threads.resize(threads);
   block.finished = 0;
-  blockDim.x = threads;
+  blockDim = {threads, 1, 1};
   for (unsigned thread = 0; thread < threads; ++thread) {
     ucontext_t& own = block.threads[thread];
     getcontext(&own);

@@ -40,7 +40,7 @@ __device__ __forceinline__ void start_copy(void* to, const void* from, bool read
                  : "memory");
   }
 #else
-  using Word = Choose<Bytes == 16, int4, Choose<Bytes == 8, int2, int>>;
+  using Word = Choose<Bytes == 16, int4, Choose<Bytes == 8, int2, int> >;
   *static_cast<Word*>(to) = reads ? *static_cast<const Word*>(from) : Word{};
 #endif
 }

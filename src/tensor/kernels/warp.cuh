@@ -129,7 +129,8 @@ struct HalfTensorCores : TensorCores<Sum, Part, Rows, Columns> {
         unsigned right[2];
         load(right, b, 8 * j, k);
         GNOMON_UNROLL
-        for (int i = 0; i < Rows; ++i) multiply_add_packed<typename A::Type, typename A::Type>(this->sums[0][i][j], left[i], right);
+        for (int i = 0; i < Rows; ++i)
+          multiply_add_packed<typename A::Type, typename A::Type>(this->sums[0][i][j], left[i], right);
       }
     }
   }

@@ -19,8 +19,8 @@ __device__ __forceinline__ void for_runs(unsigned thread, const Visit& visit) {
   const auto visit_turn = [&](unsigned turn) {
     if (count % Threads != 0 && turn * Threads + thread >= count) return;
     // The first form shows the compiler that a thread keeps its place in the line.
-    const int line = Threads % in_line == 0 ? thread / in_line + turn * (Threads / in_line)
-                                            : (turn * Threads + thread) / in_line;
+    const int line =
+        Threads % in_line == 0 ? thread / in_line + turn * (Threads / in_line) : (turn * Threads + thread) / in_line;
     const int place = (Threads % in_line == 0 ? thread : turn * Threads + thread) % in_line * Run;
     visit(by_rows ? line : place, by_rows ? place : line);
   };

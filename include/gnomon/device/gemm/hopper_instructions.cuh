@@ -46,7 +46,8 @@ __device__ __forceinline__ void start_bulk_copy(unsigned to, const void* map, in
                                                 CopyBarrier barrier) {
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4}], [%5];" ::
-          "r"(to), "l"(map), "r"(place), "r"(line), "r"(member), "r"(barrier.address)
+          "r"(to),
+      "l"(map), "r"(place), "r"(line), "r"(member), "r"(barrier.address)
       : "memory");
 }
 
@@ -77,17 +78,17 @@ __device__ __forceinline__ void pin(Sum (&sums)[Count]) {
 }
 
 // An instruction must name each of its registers.
-#define GNOMON_NAMES_64 \
+#define GNOMON_NAMES_64                                                  \
   "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15" \
   ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
-#define GNOMON_NAMES_128 \
-  GNOMON_NAMES_64 \
+#define GNOMON_NAMES_128                                                             \
+  GNOMON_NAMES_64                                                                    \
   ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
   ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define GNOMON_NAMES_256 \
-  GNOMON_NAMES_128 \
-  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79" \
-  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95" \
+#define GNOMON_NAMES_256                                                                         \
+  GNOMON_NAMES_128                                                                               \
+  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79"             \
+  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"             \
   ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111" \
   ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 #define GNOMON_SUMS_8(as, i) as(sums[i]), as(sums[i + 1]), as(sums[i + 2]), as(sums[i + 3])
@@ -96,17 +97,17 @@ __device__ __forceinline__ void pin(Sum (&sums)[Count]) {
   GNOMON_SUMS_16(as, i), GNOMON_SUMS_16(as, i + 8), GNOMON_SUMS_16(as, i + 16), GNOMON_SUMS_16(as, i + 24)
 #define GNOMON_SUMS_128(as, i) GNOMON_SUMS_64(as, i), GNOMON_SUMS_64(as, i + 32)
 #define GNOMON_SUMS_256(as, i) GNOMON_SUMS_128(as, i), GNOMON_SUMS_128(as, i + 64)
-#define GNOMON_OF_WIDTH(width, inputs, form, as, last)                                                       \
-  if constexpr (Width == width)                                                                              \
+#define GNOMON_OF_WIDTH(width, inputs, form, as, last)                                                         \
+  if constexpr (Width == width)                                                                                \
   asm volatile("wgmma.mma_async.sync.aligned.m64n" #width form " {" GNOMON_NAMES_##width "}, " inputs last ";" \
-               : GNOMON_SUMS_##width(as, 0)                                                                  \
-               : "l"(a), "l"(b), "n"(int{Adds}), "n"(int{AcrossA}), "n"(int{AcrossB})                         \
+               : GNOMON_SUMS_##width(as, 0)                                                                    \
+               : "l"(a), "l"(b), "n"(int{Adds}), "n"(int{AcrossA}), "n"(int{AcrossB})                          \
                : "memory")
-#define GNOMON_FOR(type_a, type_b, form, as, last)                              \
-  if constexpr (is_same<A, type_a> && is_same<B, type_b>) {                     \
-    GNOMON_OF_WIDTH(64, "%32, %33, %34", form, as, last("%35, %36"));           \
-    GNOMON_OF_WIDTH(128, "%64, %65, %66", form, as, last("%67, %68"));          \
-    GNOMON_OF_WIDTH(256, "%128, %129, %130", form, as, last("%131, %132"));     \
+#define GNOMON_FOR(type_a, type_b, form, as, last)                          \
+  if constexpr (is_same<A, type_a> && is_same<B, type_b>) {                 \
+    GNOMON_OF_WIDTH(64, "%32, %33, %34", form, as, last("%35, %36"));       \
+    GNOMON_OF_WIDTH(128, "%64, %65, %66", form, as, last("%67, %68"));      \
+    GNOMON_OF_WIDTH(256, "%128, %129, %130", form, as, last("%131, %132")); \
   }
 #define GNOMON_SIGNS_AND_ORDERS(orders) ", 1, 1, " orders
 #define GNOMON_SIGNS(orders) ", 1, 1"

@@ -13,15 +13,14 @@ enum class Order : unsigned char { row_major, column_major };
 inline constexpr int dynamic_leading = 0;
 
 /// Padding that aligns each line to 16 bytes, and puts neighbouring lines in different banks of shared memory.
-template <class T>
-GNOMON_HOST_DEVICE constexpr int suggested_leading(int line_length) {
-  constexpr int unit = sizeof(T) == 8 ? 4 : 16 / sizeof(T);
+GNOMON_HOST_DEVICE constexpr int suggested_leading(int line_length, int element_bytes) {
+  const int unit = element_bytes == 8 ? 4 : 16 / element_bytes;
   return (detail::divide_up(line_length, unit) | 1) * unit;
 }
 
 /// A matrix in shared memory, whose first element is aligned to `Alignment` bytes.
 template <class T, int Rows, int Columns, Order Lines = Order::row_major,
-          int Leading = suggested_leading<T>(Lines == Order::row_major ? Columns : Rows), int Alignment = 16>
+          int Leading = suggested_leading(Lines == Order::row_major ? Columns : Rows, sizeof(T)), int Alignment = 16>
 class Tile {
  public:
   using value_type = T;
@@ -82,6 +81,15 @@ struct MatrixView {
     return (reinterpret_cast<unsigned long long>(data) | leading * sizeof(T)) % size == 0;
   }
 };
+
+template <class T>
+GNOMON_INLINE MatrixView<T> row_major(T* data, int rows, int columns) {
+  return {data, rows, columns};
+}
+template <class T>
+GNOMON_INLINE MatrixView<T, Order::column_major> column_major(T* data, int rows, int columns) {
+  return {data, rows, columns};
+}
 
 namespace detail {
 

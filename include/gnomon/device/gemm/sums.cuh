@@ -62,7 +62,9 @@ class GemmSums {
 
 #if defined(__CUDACC__)
   __device__ __forceinline__ explicit GemmSums(unsigned thread) : thread_(thread) {
-    detail::require(blockDim.x * blockDim.y * blockDim.z >= Threads);
+    const unsigned in_block = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+    detail::require(blockDim.x * blockDim.y * blockDim.z >= Threads &&
+                    (thread >= Threads || thread % 32 == in_block % 32));
   }
 
   /// False for threads past block_size, and for warps that the shape leaves over.
@@ -108,7 +110,7 @@ class GemmSums {
     using Element = detail::ElementOf<C>;
     const Sum scale = detail::convert<Sum>(alpha);
     const Sum keep = detail::convert<Sum>(beta);
-    if (is_zero(keep)) {
+    if (detail::is_nought(keep)) {
       visit_elements<false, true>(
           c, [&](int place, Element& element) { element = detail::convert<Element>(scale * sums[place]); });
     } else {
@@ -134,20 +136,14 @@ class GemmSums {
   __device__ __forceinline__ unsigned thread() const { return thread_; }
   __device__ __forceinline__ int lane() const { return thread_ % 32; }
   /// Of one of this warp's patches. Warps take turns down the rows, as wgmma has them.
-  __device__ __forceinline__ int first_row(int patch) const { return (patch * WarpRows + thread_ / 32 % WarpRows) * 16; }
+  __device__ __forceinline__ int first_row(int patch) const {
+    return (patch * WarpRows + thread_ / 32 % WarpRows) * 16;
+  }
   __device__ __forceinline__ int first_column(int patch) const {
     return (thread_ / 32 / WarpRows % WarpColumns * patch_columns + patch) * 8;
   }
 
  private:
-  static __device__ __forceinline__ bool is_zero(const Sum& value) {
-    if constexpr (detail::has_two_parts<Sum>) {
-      return value.re == 0 && value.im == 0;
-    } else {
-      return value == 0;
-    }
-  }
-
   /// Calls visit(place, element&) for the matrix's elements whose sums this thread holds.
   template <bool Reads, bool Writes, class AnyMatrix, class Visit>
   __device__ __forceinline__ void visit_elements(const AnyMatrix& matrix, const Visit& visit) const {

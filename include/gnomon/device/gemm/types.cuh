@@ -22,10 +22,10 @@ inline constexpr bool is_one_of = (is_same<T, Others> || ...);
 
 /// Our own name for a type.
 template <class T>
-using Native = Choose<is_same<T, __half>, Half,
-                      Choose<is_same<T, __nv_bfloat16>, BFloat16,
-                             Choose<is_same<T, __nv_fp8_e4m3>, Float8E4M3,
-                                    Choose<is_same<T, __nv_fp8_e5m2>, Float8E5M2, T>>>>;
+using Native =
+    Choose<is_same<T, __half>, Half,
+           Choose<is_same<T, __nv_bfloat16>, BFloat16,
+                  Choose<is_same<T, __nv_fp8_e4m3>, Float8E4M3, Choose<is_same<T, __nv_fp8_e5m2>, Float8E5M2, T>>>>;
 
 template <class T>
 using Stored = Choose<is_same<T, TFloat32>, float, T>;
@@ -58,6 +58,15 @@ GNOMON_INLINE To convert(const From& from) {
     return convert<To>(static_cast<float>(from));
   } else {
     return static_cast<To>(from);
+  }
+}
+
+template <class T>
+GNOMON_INLINE bool is_nought(const T& value) {
+  if constexpr (has_two_parts<T>) {
+    return value.re == 0 && value.im == 0;
+  } else {
+    return value == 0;
   }
 }
 

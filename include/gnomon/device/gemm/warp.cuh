@@ -58,8 +58,8 @@ struct Operand {
       const int outer = first + matrix % (Width / 8) * 8;
       const int along = k + matrix / (Width / 8) * 4 * in_word;
       unsigned bits[Width / 4];
-      load_matrices<!k_adjoins>(bits, k_adjoins ? &at(inside(outer + lane % 8, 1), along)
-                                                : &at(inside(outer, 8), along + lane % 8));
+      load_matrices<!k_adjoins>(
+          bits, k_adjoins ? &at(inside(outer + lane % 8, 1), along) : &at(inside(outer, 8), along + lane % 8));
       GNOMON_UNROLL
       for (int i = 0; i < Width / 4; ++i) words[i] = bits_as<Word>(bits[i]);
     } else {
