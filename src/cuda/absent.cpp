@@ -3,6 +3,8 @@
 #include "core/format.hpp"
 #include "cuda/device.hpp"
 #include "cuda/jit.hpp"
+#include "cuda/tensor_map.hpp"
+#include "cuda/toolkit.hpp"
 
 namespace gnomon {
 namespace {
@@ -21,6 +23,7 @@ std::string why_no_gpu() {
   return "Gnomon was built without CUDA; install the CUDA toolkit, version 12 or 13, and build again";
 }
 std::vector<LibraryStatus> library_statuses() { return {}; }
+Library open_toolkit_library(const ToolkitLibrary& /*library*/) { no_cuda(); }
 
 DeviceScope::DeviceScope(Device device) {
   if (device.is_cuda()) no_cuda();
@@ -43,14 +46,20 @@ void copy_bytes(const Context& /*context*/, void* /*destination*/, const void* /
 void zero_bytes(const Context& /*context*/, void* /*destination*/, std::size_t /*bytes*/) { no_cuda(); }
 void set_word(const Context& /*context*/, void* /*destination*/, std::uint32_t /*word*/) { no_cuda(); }
 bool is_page_locked(const void* /*address*/) { no_cuda(); }
+void encode_tensor_map(void* /*map*/, const ConstView& /*batch*/, int /*box_lines*/) { no_cuda(); }
 
 std::string compile_to_cubin(const KernelSource& /*source*/, int /*architecture*/) { no_cuda(); }
-std::string compile_to_lto_ir(const std::string& /*code*/, int /*architecture*/) { no_cuda(); }
+std::string compile_to_lto_ir(const std::string& /*code*/, int /*architecture*/, bool /*specific*/) { no_cuda(); }
+CompiledProgram compile_program(const Program& /*program*/, int /*architecture*/) { no_cuda(); }
 bool can_compile() { return false; }
 void load_linker() { no_cuda(); }
 
 std::shared_ptr<const Kernel> Kernel::load(Device /*device*/, const KernelSource& /*source*/) { no_cuda(); }
+Kernel::Kernel(Device /*device*/, const std::string& /*cubin*/, const std::string& /*symbol*/) { no_cuda(); }
 Kernel::~Kernel() = default;
+void Kernel::launch(const Context& /*context*/, const LaunchShape& /*shape*/, const void* const* /*arguments*/) const {
+  no_cuda();
+}
 void Kernel::launch(const Context& /*context*/, std::int64_t /*blocks*/, int /*threads*/,
                     std::initializer_list<const void*> /*arguments*/) const {
   no_cuda();

@@ -81,7 +81,7 @@ void synchronize_device();
 /// True for host memory that a copy may read after its call has returned. Needs a DeviceScope.
 bool is_page_locked(const void* address);
 
-/// The driver, NVRTC and nvJitLink.
+/// The driver, NVRTC, nvJitLink and cuRAND.
 std::vector<LibraryStatus> library_statuses();
 
 /// A named range in Nsight's timeline. It costs a few nanoseconds when no profiler is attached.

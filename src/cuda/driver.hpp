@@ -47,9 +47,11 @@ struct Driver {
   GNOMON_FUNCTION(cuModuleLoadData);
   GNOMON_FUNCTION(cuModuleUnload);
   GNOMON_FUNCTION(cuModuleGetFunction);
+  GNOMON_FUNCTION(cuFuncGetAttribute);
   GNOMON_FUNCTION(cuFuncSetAttribute);
   GNOMON_FUNCTION(cuLaunchKernel);
   GNOMON_FUNCTION(cuLaunchCooperativeKernel);
+  GNOMON_FUNCTION(cuTensorMapEncodeTiled);
 };
 
 /// The driver, started. Throws DeviceError if it cannot be, or if it was started before this process was forked.

@@ -19,4 +19,7 @@ struct ToolkitLibrary {
 
 Library open_toolkit_library(const ToolkitLibrary& library);
 
+/// For its tables, and as a sign of where its headers are.
+const Library& curand_library();
+
 }  // namespace gnomon::cuda

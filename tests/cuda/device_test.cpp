@@ -56,7 +56,7 @@ TEST_F(Compiler, ReportsWhatItRefuses) {
 }
 
 TEST_F(Compiler, LinksLtoIrThatDefinesWhatTheKernelCalls) {
-  if (!library_statuses().back().found) GTEST_SKIP() << "no nvJitLink";
+  if (!library_statuses().at(2).found) GTEST_SKIP() << "no nvJitLink";
   const std::string cubin = compile_to_cubin(calling_answer("__device__ int answer() { return 42; }", 90), 90);
   EXPECT_THAT(cubin, StartsWith("\177ELF"));
   EXPECT_FALSE(compile_to_cubin(calling_answer("__device__ int answer() { return 7; }", 90), 90) == cubin);
