@@ -79,4 +79,17 @@ class GNOMON_API Generator {
   mutable Position next_;
 };
 
+/// What the Sobol generators of <gnomon/device/random.cuh> start from, with a row for each dimension. The views are of
+/// host memory that lasts as long as the process.
+struct SobolTables {
+  ConstView directions;
+  ConstView scrambled_directions;
+  ConstView scramble_constants;
+};
+
+inline constexpr std::int64_t most_sobol_dimensions = 20000;
+
+/// Joe and Kuo's tables as cuRAND's library has them, for uint32 or uint64. Needs no GPU.
+GNOMON_API SobolTables sobol_tables(Dtype word, std::int64_t dimensions);
+
 }  // namespace gnomon::random

@@ -43,6 +43,14 @@ nb::object draw(Generator& generator, const random::Distribution& distribution, 
   return call.run([&] { generator.fill(call.context(), distribution, target); });
 }
 
+/// The plain directions, the scrambled ones or the constants.
+nb::bytes sobol_table(int bits, std::size_t which, std::int64_t dimensions) {
+  const random::SobolTables tables = random::sobol_tables(bits == 32 ? Dtype::uint32 : Dtype::uint64, dimensions);
+  const ConstView table =
+      std::array{tables.directions, tables.scrambled_directions, tables.scramble_constants}.at(which);
+  return nb::bytes(table.data(), table.spec().bytes());
+}
+
 }  // namespace
 
 void bind_random(nb::module_& module) {
@@ -62,6 +70,8 @@ void bind_random(nb::module_& module) {
              return std::tuple(next.seed, next.subsequence, next.block);
            })
       .def("draw", draw, one, any, any, one, one, any, any);
+  module.def("sobol_table", sobol_table);
+  module.attr("most_sobol_dimensions") = random::most_sobol_dimensions;
 }
 
 }  // namespace gnomon::python
