@@ -16,7 +16,8 @@ foreach(source IN LISTS sources)
   # The device headers need only C++17.
   file(STRINGS ${source} host_headers REGEX "^#include <gnomon/.*hpp>")
   if(host_headers)
-    set_target_properties(${name} PROPERTIES CUDA_STANDARD 20)
+    # CMake 3.25.1 does not know this flag of nvcc's.
+    target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
   else()
     set_target_properties(${name} PROPERTIES CUDA_STANDARD 17)
   endif()
