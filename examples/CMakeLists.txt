@@ -4,6 +4,9 @@ if(GNOMON_HAS_CUDA AND GNOMON_NVCC)
   set(CMAKE_CUDA_COMPILER ${GNOMON_NVCC} CACHE FILEPATH "")
   set(CMAKE_CUDA_ARCHITECTURES 80 CACHE STRING "Of the examples; newer GPUs run their PTX")
   enable_language(CUDA)
+  # CMake 3.25.1 does not know this flag of nvcc's.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   list(APPEND patterns *.cu)
 endif()
 
@@ -16,8 +19,7 @@ foreach(source IN LISTS sources)
   # The device headers need only C++17.
   file(STRINGS ${source} host_headers REGEX "^#include <gnomon/.*hpp>")
   if(host_headers)
-    # CMake 3.25.1 does not know this flag of nvcc's.
-    target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+    set_target_properties(${name} PROPERTIES CUDA_STANDARD 20)
   else()
     set_target_properties(${name} PROPERTIES CUDA_STANDARD 17)
   endif()
