@@ -29,5 +29,5 @@ def link(kernel, *argument_types, cc=(9, 0), **options):
 
 
 def keeps_to_registers(ptx):
-    """Whether every call was inlined and no array is left in local memory."""
-    return not re.search(r"\bcall\b|\.local\b", ptx)
+    """Whether every call, but that of a failed check, was inlined and no array is left in local memory."""
+    return not re.search(r"\bcall\b(?![^;]*__assertfail)|\.local\b", ptx)

@@ -9,7 +9,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def case(path):
-    return pytest.param(path, id=path.stem, marks=[pytest.mark.gpu] * ("import cupy" in path.read_text()))
+    needs_gpu = any(line in path.read_text() for line in ("import cupy", "from numba import cuda"))
+    return pytest.param(path, id=path.stem, marks=[pytest.mark.gpu] * needs_gpu)
 
 
 @pytest.mark.parametrize("path", [case(path) for path in sorted(EXAMPLES.rglob("*.py"))])

@@ -2,6 +2,7 @@
 
 // Dense solvers to call inside a kernel, by one thread, a part of a warp or a block. See docs/device-solvers.md.
 
+#include <gnomon/device/solver/block.cuh>
 #include <gnomon/device/solver/cholesky.cuh>
 #include <gnomon/device/solver/condition.cuh>
 #include <gnomon/device/solver/eigh.cuh>

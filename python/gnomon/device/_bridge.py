@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import cuda
-from numba.cuda import cgutils, types
+from numba.cuda import cgutils, nvvmutils, types
 from numba.cuda.core.errors import TypingError
 from numba.cuda.core.targetconfig import ConfigStack
 from numba.cuda.cudadecl import registry as typing_registry
@@ -22,7 +22,7 @@ from numba.cuda.typing.templates import AbstractTemplate, AttributeTemplate, sig
 from ._code import DeviceFunction, is_address
 from ._constants import DescriptorType, emit_constant, type_of_constant, value_of_type
 from ._vectors import numba_type
-from .common_cuda import architecture_of
+from .common_cuda import MAX_BLOCK_THREADS, architecture_of
 from .types import Complex
 
 _ADDRESS = ir.IntType(8).as_pointer()
@@ -76,8 +76,20 @@ def _linkable(function: DeviceFunction, architecture: int) -> Any:
     return cuda.LTOIR(function.lto_ir(architecture), name=function.symbol)
 
 
+def _bound_thread_indices(builder: Any) -> None:
+    """Otherwise every index that is made of them is tested for being negative, in a fifth of an FFT kernel's code."""
+    assume = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(ir.VoidType(), [ir.IntType(1)]), "llvm.assume"
+    )
+    with builder.goto_entry_block():
+        for axis in "xy":
+            index = nvvmutils.call_sreg(builder, f"tid.{axis}")
+            builder.call(assume, [builder.icmp_unsigned("<", index, index.type(MAX_BLOCK_THREADS))])
+
+
 def emit_call(context: Any, builder: Any, function: DeviceFunction, kinds: Iterable[Any], values: Iterable[Any]) -> Any:
     """Calls and links `function`. A pointer takes an array or a pointer; a reference takes a copy of any value."""
+    _bound_thread_indices(builder)
     passed = []
     for (c_type, _), kind, value in zip(function.parameters, kinds, values, strict=True):
         if c_type.endswith("&"):

@@ -27,6 +27,7 @@ class DeviceFunction:
     body: str
     returns: str = "void"
     declarations: str = ""
+    specific: bool = False  # For sm_90a rather than sm_90, which then needs a linker for sm_90a.
 
     @cached_property
     def symbol(self) -> str:
@@ -55,7 +56,7 @@ class DeviceFunction:
         )
 
     def lto_ir(self, architecture: int) -> bytes:
-        return _core.compile_to_lto_ir(self.source, architecture)
+        return _core.compile_to_lto_ir(self.source, architecture, self.specific)
 
     def compile(self, code_type: CodeType) -> tuple[Code, str]:
         data = self.lto_ir(architecture_of(code_type.cc))

@@ -68,7 +68,8 @@ def descriptor_type(descriptor_class: type, traits: Iterable[str]) -> type:
     typeof_impl.register(descriptor_class)(lambda descriptor, context: kind(descriptor))
 
     def type_trait(self: Any, owner: DescriptorType, name: str) -> Any:
-        return type_of_constant(getattr(owner.descriptor, name)) if name in names else None
+        is_trait = name in names and hasattr(owner.descriptor, name)
+        return type_of_constant(getattr(owner.descriptor, name)) if is_trait else None
 
     def lower_trait(context: Any, builder: Any, owner: DescriptorType, _: Any, name: str) -> Any:
         value = getattr(owner.descriptor, name)

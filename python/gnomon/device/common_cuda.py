@@ -110,6 +110,6 @@ def parse_sm(operation: str, sm: object) -> ComputeCapability:
 
 def parse_code_type(operation: str, code_type: object) -> CodeType:
     match code_type:
-        case ("lto", (int(major), int(minor), *arch)) if len(arch) <= 1:
-            return CodeType("lto", parse_sm(operation, ComputeCapability(major, minor, *arch)))
+        case ("lto", (int(major), int(minor), *arch)) if arch in ([], [""], ["a"], ["f"]):
+            return CodeType("lto", parse_sm(operation, ComputeCapability(major, minor, *map(str, arch))))
     raise ValueError(f"{operation}: code_type is {code_type!r}; expected a CodeType such as ('lto', (9, 0))")

@@ -20,19 +20,28 @@ struct HardwareBarrier {
   }
 };
 
+template <int Size, int MaxPoints, FftThreads Threads>
+struct CheapestPlan {
+  static constexpr FftSchedule schedule = schedule_fft(Size, MaxPoints, Threads);
+  /// Real and imaginary parts take turns in shared memory, which halves it.
+  static constexpr bool in_parts = false;
+};
+
 /// One thread's part in a block's Stockham transforms: butterflies in registers, exchanges through shared memory.
 ///
 /// In a pass of radix R, thread t does butterflies j = t, t + threads, ... below Size / R, and keeps the points
 /// j + r Size / R of its b-th butterfly in x[b R + r].
-template <class T, int Size, int Ffts, FftThreads Threads, int MaxPoints, bool Real>
+template <class T, int Size, int Ffts, FftThreads Threads, int MaxPoints, bool Real,
+          class Plan = CheapestPlan<Size, MaxPoints, Threads>>
 class Stockham {
   static_assert(has_factors_up_to(Size, MaxPoints), "an FFT's size may have no prime factor above MaxPointsPerThread");
   static_assert(MaxPoints >= 7 && MaxPoints <= 64, "a thread holds from 7 to 64 points");
-  static constexpr FftSchedule schedule = schedule_fft(Size, MaxPoints, Threads);
+  using Word = Choose<Plan::in_parts, T, Complex<T>>;
+  static constexpr FftSchedule schedule = Plan::schedule;
   static_assert(!has_factors_up_to(Size, MaxPoints) || schedule.threads > 0,
                 "this FFT needs more than a block's 1024 threads");
   static constexpr int passes = schedule.passes;
-  static constexpr int banks = banks_per_fft(sizeof(Complex<T>), Ffts, Threads);
+  static constexpr int banks = banks_per_fft(sizeof(Word), Ffts, Threads);
   static constexpr int pitch = shared_points(schedule, Size, banks, Real);
   static constexpr bool across = Threads == FftThreads::across;
   template <int Sign, int Pass>
@@ -41,7 +50,7 @@ class Stockham {
  public:
   static constexpr int threads = larger(schedule.threads, 1);
   static constexpr int points_per_thread = schedule.points_per_thread;
-  static constexpr int shared_bytes = pitch * Ffts * static_cast<int>(sizeof(Complex<T>));
+  static constexpr int shared_bytes = pitch * Ffts * static_cast<int>(sizeof(Word));
   static constexpr int signal_radix = radix<-1, 0>;
   static constexpr int spectrum_radix = radix<1, 0>;
   using Barrier = HardwareBarrier<!across && 32 % threads == 0>;
@@ -49,17 +58,39 @@ class Stockham {
   static_assert(shared_bytes <= max_block_shared_bytes, "these FFTs need more than 227 KiB of shared memory");
 
   GNOMON_INLINE Stockham(unsigned thread_in_block, void* shared)
-      : thread_(static_cast<int>(across      ? thread_in_block / Ffts
-                                 : Ffts == 1 ? thread_in_block
-                                             : thread_in_block % threads)),
-        fft_(static_cast<int>(across      ? thread_in_block % Ffts
-                              : Ffts == 1 ? 0
-                                          : thread_in_block / threads)),
-        shared_(static_cast<Complex<T>*>(shared) + (across ? fft_ : fft_ * pitch)) {}
+      : Stockham(across      ? thread_in_block / Ffts
+                 : Ffts == 1 ? thread_in_block
+                             : thread_in_block % threads,
+                 across      ? thread_in_block % Ffts
+                 : Ffts == 1 ? 0
+                             : thread_in_block / threads,
+                 shared) {}
+
+  GNOMON_INLINE Stockham(unsigned thread_in_fft, unsigned fft, void* shared)
+      : thread_(static_cast<int>(thread_in_fft)),
+        fft_(static_cast<int>(fft)),
+        shared_(static_cast<Word*>(shared) + (across ? fft_ : fft_ * pitch)) {}
 
   [[nodiscard]] GNOMON_INLINE int thread() const { return thread_; }
   [[nodiscard]] GNOMON_INLINE int fft() const { return fft_; }
-  [[nodiscard]] GNOMON_INLINE Complex<T>& shared(int index) const { return shared_[across ? index * Ffts : index]; }
+  [[nodiscard]] GNOMON_INLINE Word& shared(int index) const { return shared_[across ? index * Ffts : index]; }
+
+  /// Calls write(put) and then read(get), where put(index, value) and get(index, value) reach shared memory.
+  template <class Write, class Read, class Wait>
+  GNOMON_INLINE void through_shared(const Write& write, const Read& read, const Wait& wait) const {
+    const auto move = [&](const auto& word_of) {
+      wait();
+      write([&](int index, Complex<T>& value) { shared(index) = word_of(value); });
+      wait();
+      read([&](int index, Complex<T>& value) { word_of(value) = shared(index); });
+    };
+    if constexpr (Plan::in_parts) {
+      move([](Complex<T>& value) -> T& { return value.re; });
+      move([](Complex<T>& value) -> T& { return value.im; });
+    } else {
+      move([](Complex<T>& value) -> Complex<T>& { return value; });
+    }
+  }
 
   /// Calls visit(j, slot) for each of this thread's butterflies, whose points begin at x[slot].
   template <int Radix, class Visit>
@@ -140,24 +171,27 @@ class Stockham {
   GNOMON_INLINE void exchange(Complex<T>* x, const Wait& wait) const {
     constexpr unsigned span = Done * Radix;
     constexpr unsigned padding = exchange_padding(Done, Radix, banks);
-    wait();
-    for_each_butterfly<Radix>([&](unsigned j, int slot) {
-      const auto first = static_cast<int>(j / Done * (span + padding) + j % Done);
-      GNOMON_UNROLL
-      for (int r = 0; r < Radix; ++r) shared(first + r * Done) = x[slot + r];
-    });
-    wait();
-    for_each_butterfly<NextRadix>([&](unsigned j, int slot) {
-      constexpr int step = Size / NextRadix / span * (span + padding);
-      const auto first = static_cast<int>(j + j / span * padding);
-      GNOMON_UNROLL
-      for (int r = 0; r < NextRadix; ++r) x[slot + r] = shared(first + r * step);
-    });
+    const auto write = [&](const auto& put) {
+      for_each_butterfly<Radix>([&](unsigned j, int slot) {
+        const auto first = static_cast<int>(j / Done * (span + padding) + j % Done);
+        GNOMON_UNROLL
+        for (int r = 0; r < Radix; ++r) put(first + r * Done, x[slot + r]);
+      });
+    };
+    const auto read = [&](const auto& get) {
+      for_each_butterfly<NextRadix>([&](unsigned j, int slot) {
+        constexpr int step = Size / NextRadix / span * (span + padding);
+        const auto first = static_cast<int>(j + j / span * padding);
+        GNOMON_UNROLL
+        for (int r = 0; r < NextRadix; ++r) get(first + r * step, x[slot + r]);
+      });
+    };
+    through_shared(write, read, wait);
   }
 
   int thread_;
   int fft_;
-  Complex<T>* shared_;
+  Word* shared_;
 };
 
 }  // namespace gnomon::device::detail

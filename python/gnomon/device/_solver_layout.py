@@ -1,0 +1,96 @@
+"""The traits of the solvers' adapters, and the shapes, strides and sizes of their operands."""
+
+from typing import Any
+
+from ._checks import Descriptor
+from ._solver import Solver, batch_strides, least_leading_dimension
+
+TRAITS = (
+    *("size", "m", "n", "k", "precision", "execution", "sm", "data_type", "value_type"),
+    *("info_type", "ipiv_type", "tau_type", "transpose_mode", "side", "diag", "fill_mode"),
+    *("arrangement", "a_arrangement", "b_arrangement", "leading_dimensions", "lda", "ldb"),
+    *("batches_per_block", "block_dim", "block_size"),
+)
+
+
+class Adapter(Descriptor):
+    """A `Solver` for each of its methods. They agree on their block and on their operands."""
+
+    m: int
+    n: int
+    k: int
+    batches_per_block: int
+
+    def __init__(self, arguments: dict[str, Any], **functions: str) -> None:
+        """`arguments` are the `locals()` of a constructor, and `functions` has a function's name for each method."""
+        options = {name: value for name, value in arguments.items() if name not in ("self", "__class__")}
+        if options.get("transpose_mode", "") is None:
+            raise ValueError(f"{type(self).__name__}: transpose_mode is None; expected a mode such as 'non_transposed'")
+        self._solvers: dict[str, Solver] = {}
+        for method, function in functions.items():
+            if function.startswith("getrs") and self._solvers["factorize"].m != self._solvers["factorize"].n:
+                continue
+            own = options | {"transpose_mode": None} if function.startswith("getrf") else options
+            solver = self._solvers[method] = Solver(function, **own)
+            options |= {"batches_per_block": solver.batches_per_block, "block_dim": solver.block_dim}
+        self._last = solver
+        for name in TRAITS:
+            setattr(self, name, options.get(name) if name == "transpose_mode" else getattr(solver, name))
+
+        self.a_shape = (self.batches_per_block, *solver._shapes[0])
+        operands = {name for each in self._solvers.values() for name in each._operands}
+        if "info" in operands:
+            self.info_shape, self.info_strides = (self.batches_per_block,), (1,)
+        for name in operands & {"ipiv", "tau"}:
+            length = solver._batch_stride(name)
+            setattr(self, f"{name}_shape", (self.batches_per_block, length))
+            setattr(self, f"{name}_strides", (length, 1))
+            setattr(self, f"{name}_size", self.batches_per_block * length)
+
+    def _strides(self, index: int, name: str, given: int | None) -> tuple[int, int, int]:
+        shape, order = self._last._shapes[index], self._last.arrangement[index]
+        if given is not None and given < (least := least_leading_dimension(shape, order)):
+            raise ValueError(f"{type(self).__name__}: {name} is {given}; expected at least {least}")
+        return batch_strides(shape, order, self._last.leading_dimensions[index] if given is None else given)
+
+    def a_strides(self, *, lda: int | None = None) -> tuple[int, int, int]:
+        """In elements, between matrices, rows and columns."""
+        return self._strides(0, "lda", lda)
+
+    def a_size(self, *, lda: int | None = None) -> int:
+        """The elements that a block's matrices take."""
+        return self.batches_per_block * self.a_strides(lda=lda)[0]
+
+
+class WithB(Adapter):
+    @property
+    def b_shape(self) -> tuple[int, int, int]:
+        return (self.batches_per_block, *self._last._shapes[1])
+
+    def b_strides(self, *, ldb: int | None = None) -> tuple[int, int, int]:
+        return self._strides(1, "ldb", ldb)
+
+    def b_size(self, *, ldb: int | None = None) -> int:
+        return self.batches_per_block * self.b_strides(ldb=ldb)[0]
+
+
+class WithC(Adapter):
+    @property
+    def c_shape(self) -> tuple[int, int, int]:
+        return (self.batches_per_block, *self._last._shapes[1])
+
+    def c_strides(self, *, ldc: int | None = None) -> tuple[int, int, int]:
+        return self._strides(1, "ldc", ldc)
+
+    def c_size(self, *, ldc: int | None = None) -> int:
+        return self.batches_per_block * self.c_strides(ldc=ldc)[0]
+
+
+class WithSharedB(Adapter):
+    """The right-hand sides and the solutions begin at the same place, and the longer decides the room."""
+
+    def bx_strides(self, *, ldb: int | None = None) -> tuple[int, int, int]:
+        return self._strides(1, "ldb", ldb)
+
+    def bx_size(self, *, ldb: int | None = None) -> int:
+        return self.batches_per_block * self.bx_strides(ldb=ldb)[0]
