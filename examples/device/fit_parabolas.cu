@@ -8,16 +8,16 @@ namespace gd = gnomon::device;
 
 constexpr int samples = 24;
 constexpr int terms = 3;
-constexpr int threads = 128;
-using Team = gd::WarpTeam<8>;
+using Solver = gd::BlockSolver<float, samples, terms>;
 
-__global__ void __launch_bounds__(threads) fit(const float* series, float* coefficients, int count) {
-  // A team past the end repeats the last series, as the whole warp must make the same calls.
-  const int index = (blockIdx.x * threads + threadIdx.x) / Team::size;
-  const Team team(threadIdx.x);
-  gd::Matrix<float, samples, terms, Team> design(team);
+__global__ void __launch_bounds__(Solver::block_size) fit(const float* series, float* coefficients, int count) {
+  extern __shared__ __align__(16) char shared[];
+  const Solver solver(threadIdx.x, shared);
+  // A team past the end repeats the last series, as the whole block must make the same calls.
+  const int index = blockIdx.x * Solver::matrices_per_block + solver.index_in_block();
+  Solver::Storage design(solver.team());
   design.for_each([](int i, int power, float& element) { element = powf(static_cast<float>(i) / samples, power); });
-  gd::Vector<float, samples, Team> y(team);
+  Solver::Sides<1> y(solver.team());
   y.load(series + min(index, count - 1) * samples);
 
   const int status = gd::least_squares(design, y);
@@ -37,7 +37,8 @@ int main() {
     series[at] = 1 - 2 * t + static_cast<float>(at / samples) / count * t * t;
   }
 
-  fit<<<(count * Team::size + threads - 1) / threads, threads>>>(series, coefficients, count);
+  constexpr int blocks = (count + Solver::matrices_per_block - 1) / Solver::matrices_per_block;
+  fit<<<blocks, Solver::block_size, Solver::shared_memory_size>>>(series, coefficients, count);
   if (cudaGetLastError() != cudaSuccess || cudaDeviceSynchronize() != cudaSuccess) return 1;
 
   int wrong = 0;

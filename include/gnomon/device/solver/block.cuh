@@ -35,9 +35,19 @@ class BlockSolver {
   using Team = detail::Choose<
       threads_per_matrix == 1, ThreadTeam,
       detail::Choose<threads_per_matrix <= 32, WarpTeam<threads_per_matrix>, BlockTeam<threads_per_matrix>>>;
+
+ private:
+  template <int Count>
+  struct Checked {
+    static_assert(threads_per_matrix <= 32 || Count <= detail::larger(Rows, Columns),
+                  "past a warp, Sides may have at most as many columns as the matrix has rows or columns");
+    static constexpr int count = Count;
+  };
+
+ public:
   /// A matrix with these rows, such as the right-hand sides.
   template <int Count = 1, class Element = T>
-  using Sides = Matrix<Element, Rows, Count, Team>;
+  using Sides = Matrix<Element, Rows, Checked<Count>::count, Team>;
   using Storage = Sides<Columns>;
   /// The elements that a thread holds.
   static constexpr int storage_size = Storage::most_slots * Columns;
