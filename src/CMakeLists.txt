@@ -51,8 +51,8 @@ if(GNOMON_MUMPS_INCLUDE_DIR)
 endif()
 target_compile_options(gnomon_objects PRIVATE -ffp-contract=fast -fno-math-errno)
 target_link_libraries(gnomon_objects PUBLIC gnomon_settings Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
-# Its loops are over vectors already, and -O3 would only multiply them. Inlined and instrumented, they take 10 minutes.
-set_source_files_properties(dense/small_cpu.cpp PROPERTIES
+# Their loops are short or over vectors, and -O3 only multiplies them. Inlined and instrumented, they take 10 minutes.
+set_source_files_properties(dense/crew_step.cpp dense/small_cpu.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;$<$<CONFIG:Sanitize>:-O0>")
 # Otherwise a loop with a choice in it is not vectorised.
 set_source_files_properties(random/cpu_fill.cpp tensor/cpu_unary.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
