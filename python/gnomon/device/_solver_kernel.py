@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numba.cuda import types
-from numba.cuda.core.errors import TypingError
 
 from . import _solver_adapters
 from ._bridge import Argument, Plan, call, constant, kernel_method
@@ -25,7 +24,7 @@ def _call(operation: str, solver: Solver, arguments: list[Argument]) -> Plan:
     forms = [parameter_names(solver, False), parameter_names(solver, True)]
     if len(arguments) not in map(len, forms):
         expected = " or ".join(dict.fromkeys(f"({', '.join(names)})" for names in forms))
-        raise TypingError(f"{operation}: it got {len(arguments)} arguments; {solver.function} takes {expected}")
+        raise TypeError(f"{operation}: it got {len(arguments)} arguments; {solver.function} takes {expected}")
     with_leading_dimensions = len(arguments) > len(forms[0])
     for name, argument in zip(forms[with_leading_dimensions], arguments, strict=True):
         if name in solver._operands:
@@ -50,10 +49,10 @@ def _solving_planner(method: str) -> Callable[..., Plan]:
     def planner(self: Adapter, **given: Argument) -> Plan:
         operation = f"{type(self).__name__}.{method}"
         if (solver := self._solvers.get(method)) is None:
-            raise TypingError(f"{operation}: the matrix is {self.m} x {self.n}; expected a square one")
+            raise RuntimeError(f"{operation}: the matrix is {self.m} x {self.n}; expected a square one")
         names = parameter_names(solver, len(given) > len(solver._operands))
         if missing := [name for name in names if name not in given]:
-            raise TypingError(f"{operation}: {missing[0]} is missing; give every leading dimension or none")
+            raise RuntimeError(f"{operation}: {missing[0]} is missing; give every leading dimension or none")
         return _call(operation, solver, [given[name] for name in names])
 
     return planner
@@ -66,7 +65,7 @@ def _layout_planner(method: str) -> Callable[..., Plan]:
             return constant(measure(**{name: argument.value for name, argument in given.items()}))
         ((name, ld),) = given.items()
         if not isinstance(ld.type, types.Integer):
-            raise TypingError(f"{type(self).__name__}.{method}: {name} is {ld.type}; expected an integer")
+            raise RuntimeError(f"{type(self).__name__}.{method}: {name} is {ld.type}; expected an integer")
         # Sizes and strides are linear in the leading dimension, so two ample ones give the line.
         ample = 1 << 20
         once, twice = (np.array(measure(**{name: times * ample})) for times in (1, 2))
