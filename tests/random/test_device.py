@@ -2,6 +2,8 @@
 
 import ctypes
 import inspect
+import subprocess
+import sys
 
 import kernels
 import numpy as np
@@ -235,6 +237,28 @@ def test_poisson(name, width):
         edges = np.unique(stats.poisson.ppf(np.arange(1, 40) / 40, mean))
         expected = np.diff([0, *stats.poisson.cdf(edges, mean), 1]) * counts.size
         assert stats.chisquare(np.bincount(np.searchsorted(edges, counts)), expected).pvalue > UNLIKELY, mean
+
+
+@pytest.mark.gpu
+def test_a_poisson_mean_of_nan_stops_the_kernel():
+    """In a process of its own, since that ends its use of the GPU."""
+    program = """
+from numba import cuda
+from gnomon.device import random
+
+@cuda.jit
+def kernel(states, mean):
+    random.init(1, 0, 0, states[0])
+    random.poisson(states[0], mean)
+
+for mean in (4e9, float("nan")):
+    kernel[1, 1](random.StatesXORWOW(1), mean)
+    cuda.synchronize()
+    print(mean)
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120, check=False)
+    assert ended.stdout.split() == ["4000000000.0"], ended.stderr
+    assert "CUDA_ERROR" in ended.stderr
 
 
 @pytest.mark.gpu
