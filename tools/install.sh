@@ -99,7 +99,7 @@ make_environment() {
 install_cuda() {
   if [[ -n ${CUDA_HOME:-}${CUDA_PATH:-} || -e /usr/local/cuda/include/cuda.h ]] || provides nvcc; then return 0; fi
   nvidia-smi --list-gpus &>/dev/null || return 0
-  install_python nvidia-{cublas,cuda-cccl,cuda-runtime,cuda-crt,cuda-nvrtc,nvjitlink,nvtx}'==13.*' nvidia-{cufft,cusolver,cusparse}'==12.*' 'nvidia-curand==10.*'
+  install_python nvidia-{cublas,cuda-cccl,cuda-runtime,cuda-crt,cuda-nvrtc,nvjitlink,nvtx,nvvm}'==13.*' nvidia-{cufft,cusolver,cusparse}'==12.*' 'nvidia-curand==10.*'
   if [[ $(nvidia-smi) == *"CUDA Version: 12."* ]]; then install_python nvidia-{cublas,cuda-cccl,cuda-nvrtc,cuda-runtime,nvjitlink,cufft,curand,cusolver,cusparse}-cu12; fi
   export CUDA_HOME=$VIRTUAL_ENV/cuda
   python tools/environment.py cuda-headers "$CUDA_HOME"

@@ -6,7 +6,9 @@
 
 #if __has_include(<cusparseLt.h>) && __has_include(<cusparse.h>)
 #include <cusparseLt.h>
+#endif
 
+#if CUSPARSELT_VERSION >= 800
 namespace gnomon::linalg::cusparselt {
 namespace {
 
@@ -51,5 +53,5 @@ TEST(CusparseltInterface, IsTheHeaders) {
 }  // namespace
 }  // namespace gnomon::linalg::cusparselt
 #else
-TEST(CusparseltInterface, IsTheHeaders) { GTEST_SKIP() << "no cusparseLt.h"; }
+TEST(CusparseltInterface, IsTheHeaders) { GTEST_SKIP() << "no cusparseLt.h of version 0.8 or later"; }
 #endif
