@@ -72,6 +72,26 @@ def factor_job(task: str, count: int, n: int) -> Job:
     return batch_job(lambda module, a: module.svd(a)[1], None, 0, a)
 
 
+def spectrum_job(task: str, count: int, n: int, dtype: str) -> Job:
+    """Each makes the vectors too. Only the magnitudes of the values are compared, as their order may be free."""
+    a = hermitian(count, n, dtype, "cuda") if task == "eigh" else random_tensor((count, n, n), dtype, "cuda")
+
+    def magnitudes(module: Any, **keywords: Any) -> Any:
+        return getattr(module, task)(a, **keywords)[1 if task == "svd" else 0].abs().sort().values
+
+    peers = {"PyTorch": lambda: magnitudes(torch.linalg), "cuSOLVER": lambda: magnitudes(linalg, provider="cusolver")}
+    name = f"{dtype}, {count} of order {n}"
+    return Job(name, lambda: magnitudes(linalg), peers, 0, 10 * tolerance(dtype), timing=Timing(3, calibrates=False))
+
+
+def spectra() -> list[Table]:
+    sizes = {"eig": (4, 8, 16, 32, 64), "eigh": (48, 64, 128), "svd": (48, 64, 128)}
+    return [
+        compare(f"256 of {task}", "cuda", (spectrum_job(task, 256, n, dtype) for dtype in REAL for n in orders))
+        for task, orders in sizes.items()
+    ]
+
+
 def large_job(task: str, dtype: str) -> Job:
     """Ours takes a matrix in C order, and the library one in its own. Both read the status after each call."""
     make = {"solve": general, "cholesky": definite, "eigh": hermitian}[task]
@@ -127,6 +147,7 @@ def run() -> list[Table]:
         compare("Batched inv", "cuda", (inverse_job(*case) for case in usual)),
         compare("Batched svd", "cuda", (factor_job("svd", 4096, n) for n in (3, 8, 16, 32))),
         compare("Batched qr", "cuda", (factor_job("qr", 256, n) for n in (16, 64))),
+        *spectra(),
         compare(f"One matrix of order {LARGE}", "cuda", (large_job(task, dtype) for task in jobs for dtype in REAL)),
         compare("Methods on request, in float64", "cuda", map(method_job, ("mixed precision", "Newton-Schulz"))),
         compare("One solve of order 4", "cuda", [tiny_job()]),

@@ -73,6 +73,24 @@ void expect_agreement(bool is_singular = false) {
   }
 }
 
+TEST(DenseCrew, EigTakesAUsersMatrixByRows) {
+  // The companion of (x - 2)(x^2 + 1), whose eigenvectors are (1, x, x^2).
+  std::array<double, 9> a{0, 1, 0, 0, 0, 1, 2, -1, 2};
+  std::array<double, 9> packed{};
+  std::array<double, 6> spare{};
+  std::array<Complex<double>, 3> values{};
+  const MatrixIn<double> vectors{packed.data(), 3, 3, 3, 1};
+  ASSERT_EQ(device::eig(device::Crew<>{}, MatrixIn<double>{a.data(), 3, 3, 3, 1}, values.data(), vectors, spare.data()),
+            0);
+  EXPECT_LT(size(values[0] + values[1] + values[2] - 2.0), 1e-14);
+  for (int j = 0; j < 3; ++j) {
+    const Complex<double> value = values.at(j);
+    const auto element = [&](int i) { return device::eigenvector_element(vectors, values.data(), i, j); };
+    EXPECT_LT(size((value - 2.0) * (value * value + 1.0)), 1e-13);
+    EXPECT_LT(size(element(2) / element(0) - value * value), 1e-13);
+  }
+}
+
 TEST(DenseCrew, FindsGeneralEigenvectors) { expect_agreement<CrewKind::eig>(); }
 TEST(DenseCrew, FindsHermitianEigenvectors) { expect_agreement<CrewKind::eigh>(); }
 TEST(DenseCrew, FindsAnSvd) { expect_agreement<CrewKind::svd>(true); }

@@ -197,7 +197,10 @@ def test_each_member_has_its_own_of_the_matrices_that_broadcast(device, own, bat
 def test_mixed_precision_is_as_accurate_as_double(device, n, dtype, kind, method):
     keywords = {"assume_a": kind.replace("definite", "pos"), "method": method, "mixed_precision": True}
     # Single precision serves the first batch alone.
-    for a in (np.stack([matrix("random", n, n, dtype, kind, seed) for seed in range(6)]), every_family(n, n, dtype, kind)):
+    for a in (
+        np.stack([matrix("random", n, n, dtype, kind, seed) for seed in range(6)]),
+        every_family(n, n, dtype, kind),
+    ):
         form = a.conj().mT if n == 3 else a
         b = form @ random_array((6, n, 3), dtype)
         assert_solves(form, linalg.solve(on(device, a), on(device, b), trans="C" if n == 3 else "N", **keywords), b)

@@ -5,6 +5,7 @@
 #include <gnomon/device/solver/block.cuh>
 #include <gnomon/device/solver/cholesky.cuh>
 #include <gnomon/device/solver/condition.cuh>
+#include <gnomon/device/solver/eig.cuh>
 #include <gnomon/device/solver/eigh.cuh>
 #include <gnomon/device/solver/ldl.cuh>
 #include <gnomon/device/solver/lu.cuh>
