@@ -160,31 +160,27 @@ GNOMON_ON_BOTH_SIDES(constexpr int kinds = 15; constexpr int draws = 4096;
 
 constexpr int rows_of(int widest) { return widest == 4 ? kinds : widest == 2 ? 11 : 7; }
 
-/// What each generator draws on the host, in the order of the kernel below.
+/// What the pseudorandom generators draw on the host, in the order of the kernel below.
 std::vector<std::vector<double>> host_draws() {
-  const random::SobolTables narrow = random::sobol_tables(Dtype::uint32, 1);
-  const random::SobolTables wide = random::sobol_tables(Dtype::uint64, 1);
   std::vector<std::vector<double>> all;
   const auto add = [&](int widest) { return all.emplace_back(rows_of(widest) * draws).data(); };
   draw_all<2>(Xorwow(1, 2, 3), add(2));
   draw_all<2>(Mrg32k3a(1, 2, 3), add(2));
   draw_all<4>(Philox(1, 2, 3), add(4));
-  draw_all<1>(Sobol32(narrow.directions.data<std::uint32_t>(), 3), add(1));
-  draw_all<1>(ScrambledSobol64(wide.scrambled_directions.data<std::uint64_t>(), 99, 3), add(1));
   return all;
 }
 
-TEST_F(DeviceRandom, EachDrawHasItsLawsMeanAndVariance) {
-  for (const std::vector<double>& values : host_draws()) {
-    for (std::size_t first = 0; first < values.size(); first += draws) {
-      const std::span row(&values[first], draws);
-      // Four standard errors.
-      EXPECT_NEAR(std::accumulate(row.begin(), row.end(), 0.0) / draws, 0, 4 / std::sqrt(draws)) << first / draws;
-      EXPECT_NEAR(std::inner_product(row.begin(), row.end(), row.begin(), 0.0) / draws, 1, 4 * std::sqrt(2.2 / draws))
-          << first / draws;
-    }
+void expect_standard_rows(const std::vector<double>& values) {
+  for (std::size_t first = 0; first < values.size(); first += draws) {
+    const std::span row(&values[first], draws);
+    // Four standard errors.
+    EXPECT_NEAR(std::accumulate(row.begin(), row.end(), 0.0) / draws, 0, 4 / std::sqrt(draws)) << first / draws;
+    EXPECT_NEAR(std::inner_product(row.begin(), row.end(), row.begin(), 0.0) / draws, 1, 4 * std::sqrt(2.2 / draws))
+        << first / draws;
   }
 }
+
+TEST_F(DeviceRandom, EachDrawHasItsLawsMeanAndVariance) { std::ranges::for_each(host_draws(), expect_standard_rows); }
 
 TEST_F(DeviceRandom, EachLogNormalHasItsOwnParameters) {
   Xorwow ours(1, 2);
@@ -202,18 +198,20 @@ __global__ void k(gnomon::device::Xorwow* g) { g->normal<float, 4>(); })"};
 
 using DeviceRandomOnAGpu = test::GpuTest;
 
-TEST_F(DeviceRandomOnAGpu, DrawsWhatTheHostDoes) {
+TEST_F(DeviceRandomOnAGpu, DrawsWhatTheHostDoesAndSobolsPointsHaveTheirLaws) {
   const Context gpu = Context::cuda();
-  const jit::Kernel kernel(gpu, {.name = "all",
+  const jit::Kernel kernel(gpu, {.name = "draw_with",
                                  .code = text(R"(#include <gnomon/device/random.cuh>
 using namespace gnomon::device;
 {}
-__global__ void all(int which, const unsigned* narrow, const unsigned long* wide, double* out) {{
+__global__ void draw_with(int which, const unsigned* narrow, const unsigned long* wide, double* out) {{
   if (which == 0) draw_all<2>(Xorwow(1, 2, 3), out);
   if (which == 1) draw_all<2>(Mrg32k3a(1, 2, 3), out);
   if (which == 2) draw_all<4>(Philox(1, 2, 3), out);
   if (which == 3) draw_all<1>(Sobol32(narrow, 3), out);
-  if (which == 4) draw_all<1>(ScrambledSobol64(wide, 99, 3), out);
+  if (which == 4) draw_all<1>(ScrambledSobol32(narrow, 99, 3), out);
+  if (which == 5) draw_all<1>(Sobol64(wide, 3), out);
+  if (which == 6) draw_all<1>(ScrambledSobol64(wide, 99, 3), out);
 }})",
                                               shared_code)});
   const Array narrow = copy_to(gpu, random::sobol_tables(Dtype::uint32, 1).directions);
@@ -225,6 +223,12 @@ __global__ void all(int which, const unsigned* narrow, const unsigned long* wide
     // The GPU's fast sines and logarithms differ from the host's.
     EXPECT_THAT(test::elements_of<double>(gpu, out), ::testing::Pointwise(::testing::DoubleNear(1e-4), expected))
         << which;
+  }
+  for (; which <= 6; ++which) {
+    SCOPED_TRACE(which);
+    const Array out = zeros(gpu, Dtype::float64, {std::int64_t{rows_of(1)} * draws});
+    kernel.launch(gpu, {}, which, narrow, wide, out);
+    expect_standard_rows(test::elements_of<double>(gpu, out));
   }
 }
 

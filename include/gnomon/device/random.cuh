@@ -22,6 +22,12 @@ class RandomGenerator {
   static constexpr bool is_philox = detail::is_same<State, curandStatePhilox4_32_10_t>;
   static constexpr bool draws_pairs =
       is_philox || detail::is_same<State, curandStateXORWOW_t> || detail::is_same<State, curandStateMRG32k3a_t>;
+#if defined(__CUDACC__)
+  static constexpr bool has_normals = true;
+#else
+  // On the host, cuRAND's inverse of the normal law, which Sobol's points go through, is always 0.
+  static constexpr bool has_normals = draws_pairs;
+#endif
 
  public:
   /// 32 bits, or 64 from a Sobol generator of 64.
@@ -55,6 +61,7 @@ class RandomGenerator {
   /// Of mean 0 and standard deviation 1.
   template <class T = float, int Count = 1>
   GNOMON_RANDOM auto normal() {
+    static_assert(has_normals, "on the host, a Sobol generator draws only bits and uniform numbers");
     static_assert(Count == 1 || (Count == 2 && draws_pairs) || (Count == 4 && is_philox && !is_double<T>()),
                   "normal numbers come one at a time, 2 from a pseudorandom generator, or 4 floats from Philox");
     if constexpr (Count == 4) {
@@ -92,8 +99,10 @@ class RandomGenerator {
   /// A mean that is not from 0 to 4e9, for which cuRAND might overflow or never return, stops the kernel with an error.
   template <int Count = 1>
   GNOMON_RANDOM auto poisson(double mean) {
+    static_assert(has_normals, "on the host, a Sobol generator draws only bits and uniform numbers");
     static_assert(Count == 1 || (Count == 4 && is_philox), "Poisson counts come one at a time, or 4 from Philox");
-    if (!(mean >= 0 && mean <= 4e9)) {
+    const bool is_in_range = mean >= 0 && mean <= 4e9;
+    if (!is_in_range) {
 #if defined(__CUDACC__)
       __trap();
 #else
