@@ -1,9 +1,9 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX "^cli/")
+list(FILTER sources EXCLUDE REGEX "^(cli|distributed)/")
 set(needs_cuda_headers
   cuda/allocator.cpp cuda/compiler.cpp cuda/device.cpp cuda/driver.cpp cuda/handle_pool.cpp cuda/host_flag.cpp cuda/kernel.cpp
-  cuda/tensor_map.cpp cuda/toolkit.cpp
-  blas/cublas_library.cpp blas/cublaslt_library.cpp
+  cuda/tensor_map.cpp cuda/toolkit.cpp cuda/transfers.cpp
+  bindings/gpu_libraries.cpp blas/cublas_library.cpp blas/cublaslt_library.cpp
   fft/cufft.cpp fft/cufft_library.cpp fft/cufft_plan.cpp
   matmul/cublas.cpp matmul/cublaslt.cpp matmul/cublaslt_algorithm.cpp matmul/cublaslt_choice.cpp matmul/cublaslt_epilog.cpp
   matmul/cusparselt.cpp matmul/cusparselt_plan.cpp
@@ -11,7 +11,7 @@ set(needs_cuda_headers
   sparse/cusparse.cpp sparse/cusparse_library.cpp sparse/cusparse_structures.cpp
   sparse_solver/cudss.cpp sparse_solver/cudss_library.cpp sparse_solver/cudss_session.cpp)
 set(stands_in_for_cuda cuda/absent.cpp fft/cufft_absent.cpp matmul/gpu_absent.cpp dense/gpu_absent.cpp sparse/gpu_absent.cpp
-  sparse_solver/gpu_absent.cpp)
+  sparse_solver/gpu_absent.cpp bindings/gpu_absent.cpp)
 if(GNOMON_HAS_CUDA)
   list(REMOVE_ITEM sources ${stands_in_for_cuda})
   include(${PROJECT_SOURCE_DIR}/cmake/CublasLtNames.cmake)

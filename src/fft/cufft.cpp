@@ -3,6 +3,7 @@
 #include "core/log.hpp"
 #include "fft/cufft_plan.hpp"
 #include "fft/hooks.hpp"
+#include "plan/native.hpp"
 
 namespace gnomon::fft {
 namespace {
@@ -71,12 +72,12 @@ class Cufft final : public Provider {
       return std::nullopt;
     }
     const Place scratch = builder.workspace().reserve(plan->workspace_bytes());
+    const auto run = [plan, scratch, from = pass.input.place, to = pass.output.place,
+                      direction = pass.direction](const Frame& frame) {
+      plan->execute(frame.context->stream(), frame[from], frame[to], frame[scratch], direction);
+    };
     return Step{.description = "cuFFT: " + pass.describe(),
-                .run =
-                    [plan, scratch, from = pass.input.place, to = pass.output.place,
-                     direction = pass.direction](const Frame& frame) {
-                      plan->execute(frame.context->stream(), frame[from], frame[to], frame[scratch], direction);
-                    },
+                .run = NativeRun{run, {pass.input.place, pass.output.place}, [plan] { return plan->native(); }},
                 .footprint = (std::size_t{1} << 20) + pass.table_bytes()};
   }
 

@@ -37,6 +37,15 @@ std::size_t CufftPlan::make_handle(Handles& into) const {
   return bytes;
 }
 
+bindings::NativeStep CufftPlan::native() const {
+  const auto owned = std::make_shared<Handles>();
+  const std::size_t bytes = make_handle(*owned);
+  return {.library = "cufft",
+          .workspace_bytes = bytes,
+          .handles = {{"plan", static_cast<std::uintptr_t>(owned->front().id)}},
+          .owner = owned};
+}
+
 void CufftPlan::execute(Stream stream, void* input, void* output, void* workspace, Direction direction) {
   Handles leased;
   {

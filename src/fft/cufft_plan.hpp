@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gnomon/bindings.hpp>
 #include <list>
 #include <mutex>
 
@@ -31,6 +32,8 @@ class CufftPlan {
   [[nodiscard]] std::size_t workspace_bytes() const { return workspace_bytes_; }
   /// Needs a DeviceScope.
   void execute(Stream stream, void* input, void* output, void* workspace, Direction direction);
+  /// A new handle for the same transform, which the caller may change.
+  [[nodiscard]] bindings::NativeStep native() const;
 
  private:
   struct Handle {

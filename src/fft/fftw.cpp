@@ -5,6 +5,7 @@
 #include "fft/fftw_library.hpp"
 #include "fft/provider.hpp"
 #include "layout/loops.hpp"
+#include "plan/native.hpp"
 
 namespace gnomon::fft {
 namespace {
@@ -86,13 +87,17 @@ class Fftw final : public Provider {
     auto* const execute = pass.kind == Kind::c2c   ? api.execute_c2c
                           : pass.kind == Kind::r2c ? api.execute_r2c
                                                    : api.execute_c2r;
+    const auto run = [plan, execute, from = pass.input.place, to = pass.output.place](const Frame& frame) {
+      fftw::limit_threads(frame.context->threads());
+      execute(plan.get(), frame[from], frame[to]);
+      fftw::limit_threads(std::numeric_limits<int>::max());
+    };
+    const auto handles = [plan] {
+      return bindings::NativeStep{
+          .library = "nvpl.fft", .handles = {{"plan", reinterpret_cast<std::uintptr_t>(plan.get())}}, .owner = plan};
+    };
     return Step{.description = "FFTW: " + pass.describe(),
-                .run =
-                    [plan, execute, from = pass.input.place, to = pass.output.place](const Frame& frame) {
-                      fftw::limit_threads(frame.context->threads());
-                      execute(plan.get(), frame[from], frame[to]);
-                      fftw::limit_threads(std::numeric_limits<int>::max());
-                    },
+                .run = NativeRun{run, {pass.input.place, pass.output.place}, handles},
                 .footprint = (std::size_t{64} << 10) + pass.table_bytes()};
   }
 

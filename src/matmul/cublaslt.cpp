@@ -5,6 +5,7 @@
 #include "matmul/cublaslt_call.hpp"
 #include "matmul/providers.hpp"
 #include "matmul/types.hpp"
+#include "plan/native.hpp"
 
 namespace gnomon::linalg {
 namespace {
@@ -99,6 +100,29 @@ struct Call {
   }
 };
 
+/// The descriptors are plain data, so a copy of them is the user's own.
+bindings::NativeStep handles_of(const Call& call) {
+  const auto copy = std::make_shared<Call>(call);
+  const auto number = [](const void* address) { return reinterpret_cast<std::uintptr_t>(address); };
+  const Descriptors& described = copy->described;
+  return {.library = "cublasLt",
+          .workspace_bytes = call.chosen.workspaceSize,
+          .handles = {{"handle", number(described.handle)},
+                      {"desc", number(&described.product)},
+                      {"a", number(&described.a)},
+                      {"b", number(&described.b)},
+                      {"c", number(&described.c)},
+                      {"d", number(&described.d)},
+                      {"algo", number(&copy->chosen.algo)}},
+          .owner = copy};
+}
+
+std::function<void(const Frame&)> as_run(const Call& call) {
+  if (layout::step_count(call.outer) != 1) return call;
+  const auto& [d, a, b, c] = call.places;
+  return NativeRun{call, {a, b, c, d}, [call] { return handles_of(call); }};
+}
+
 /// Sets a matrix's layout, and returns how it is to be read.
 cublasOperation_t describe(cublasLtMatrixLayoutOpaque_t& described, const Spec& spec, Dtype dtype,
                            bool prefer_transposed, std::int64_t count, std::int64_t stride) {
@@ -186,7 +210,7 @@ std::optional<Step> build(const Work& work, ScheduleBuilder& builder) {
   return Step{.description = text("cuBLASLt: product of {} and {}{}{}", a, b,
                                   manners.at(is_standard ? 0 : static_cast<std::size_t>(work.arithmetic)),
                                   work.is_plain() ? "" : ", with its epilog"),
-              .run = std::move(call)};
+              .run = as_run(call)};
 }
 
 }  // namespace
