@@ -1,6 +1,6 @@
 """Gnomon: planned, checked math on the CPU and the GPU, on arrays of NumPy, CuPy, PyTorch and JAX."""
 
-from . import _core, _runtime, fft, linalg, random, sparse, tensor
+from . import _core, _runtime, bindings, fft, linalg, random, sparse, tensor
 from ._core import (
     DeviceError,
     LibraryError,
@@ -24,6 +24,7 @@ __all__ = [
     "LibraryError",
     "LibraryPropertyType",
     "MemoryPointer",
+    "bindings",
     "clear_kernel_cache",
     "clear_plan_cache",
     "fft",

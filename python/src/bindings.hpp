@@ -24,5 +24,6 @@ void bind_tensor_blocks(nb::module_& module);
 void bind_random(nb::module_& module);
 void bind_device(nb::module_& module);
 void bind_gemm(nb::module_& module);
+void bind_native(nb::module_& module);
 
 }  // namespace gnomon::python

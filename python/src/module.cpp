@@ -70,4 +70,5 @@ NB_MODULE(_core, module) {
   bind_random(module);
   bind_device(module);
   bind_gemm(module);
+  bind_native(module);
 }
