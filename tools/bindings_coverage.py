@@ -79,7 +79,10 @@ def compare(name: str) -> Iterator[tuple[str, str, bool]]:
         mine = getattr(ours, key, None)
         if key.startswith("_") or getattr(theirs, "__module__", None) != peer.__name__:
             continue
-        if c_names(theirs) and words.isdisjoint(c_names(theirs)):
+        # A helper for attributes is of the same versions as their enum.
+        helped = re.search(r"attr \((\w+)\)", theirs.__doc__ or "") if key.endswith("_dtype") else None
+        in_c = c_names(getattr(peer, helped[1]) if helped else theirs)
+        if in_c and words.isdisjoint(in_c):
             continue
         if isinstance(theirs, enum.EnumType):
             yield "enums", key, isinstance(mine, enum.EnumType)

@@ -53,9 +53,19 @@ const char* spelled() {
   return __PRETTY_FUNCTION__;
 }
 
-template <class Status, std::size_t... Numbers>
-const char* spelled(std::index_sequence<Numbers...> /*numbers*/) {
-  return spelled<std::bit_cast<Status>(static_cast<int>(Numbers))...>();
+/// A number past an enum's range is no constant of that enum for Clang.
+template <class Status, int Number>
+constexpr auto status_or_number() {
+  if constexpr (requires { typename std::integral_constant<Status, static_cast<Status>(Number)>; }) {
+    return static_cast<Status>(Number);
+  } else {
+    return Number;
+  }
+}
+
+template <class Status, int... Numbers>
+const char* spelled(std::integer_sequence<int, Numbers...> /*numbers*/) {
+  return spelled<status_or_number<Status, Numbers>()...>();
 }
 
 [[noreturn]] GNOMON_API void throw_status(int status, std::string_view call, std::string_view spelled_statuses);
@@ -68,7 +78,8 @@ template <class Status>
 void check(Status status, std::string_view call) {
   if (status == Status{}) return;
   // The highest of any library is cuRAND's 999.
-  detail::throw_status(static_cast<int>(status), call, detail::spelled<Status>(std::make_index_sequence<1000>{}));
+  detail::throw_status(static_cast<int>(status), call,
+                       detail::spelled<Status>(std::make_integer_sequence<int, 1000>{}));
 }
 
 /// A step of a plan that is one call of a vendor's library.

@@ -105,7 +105,10 @@ class Function {
     for (std::size_t i = 0; i < inputs_.size(); ++i) given[inputs_[i]] = i < count ? arguments[i] : nullptr;
     for (Py_ssize_t k = 0; keywords != nullptr && k < PyTuple_GET_SIZE(keywords); ++k) {
       const auto keyword = nb::cast<std::string_view>(nb::handle(PyTuple_GET_ITEM(keywords, k)));
-      const auto found = std::ranges::find_if(inputs_, [&](std::size_t i) { return parameters_[i].name == keyword; });
+      const auto is_named = [&](std::size_t i) { return parameters_[i].name == keyword; };
+      // Keywords mostly come in order.
+      auto found = inputs_.begin() + std::min(static_cast<Py_ssize_t>(count) + k, std::ssize(inputs_));
+      if (found == inputs_.end() || !is_named(*found)) found = std::ranges::find_if(inputs_, is_named);
       if (found == inputs_.end()) fail<TypeError>("{} has no argument '{}'", name_, keyword);
       if (given[*found] != nullptr) fail<TypeError>("{} got '{}' twice", name_, keyword);
       given[*found] = arguments[count + static_cast<std::size_t>(k)];

@@ -33,8 +33,8 @@ constexpr auto scalars = std::to_array<Scalar>({
 
 [[noreturn]] void refuse(const Argument& argument, PyObject* given, std::string_view expected) {
   PyErr_Clear();
-  fail<TypeError>("{}: {} is of type {}; it must be {}", argument.function, argument.name, Py_TYPE(given)->tp_name,
-                  expected);
+  fail<TypeError>("{}: {}{} is of type {}; it must be {}", argument.function, argument.part, argument.name,
+                  Py_TYPE(given)->tp_name, expected);
 }
 
 /// An array of one integer can serve as an index too, but must not be taken for an address.
@@ -57,8 +57,8 @@ std::uint64_t integer(const Argument& argument, const Scalar& type, PyObject* gi
     if (PyErr_Occurred() == nullptr) return large;
     PyErr_Clear();
   }
-  PyErr_SetString(PyExc_OverflowError, text("{}: {} is {}, which {} cannot hold", argument.function, argument.name,
-                                            nb::str(nb::handle(given)).c_str(), type.name)
+  PyErr_SetString(PyExc_OverflowError, text("{}: {}{} is {}, which {} cannot hold", argument.function, argument.part,
+                                            argument.name, nb::str(nb::handle(given)).c_str(), type.name)
                                            .c_str());
   nb::raise_python_error();
 }
@@ -81,7 +81,8 @@ const char* characters(const Argument& argument, PyObject* given) {
 }
 
 void* address(const Argument& argument, PyObject* given) {
-  return std::bit_cast<void*>(integer(argument, scalar_named("intp"), given));
+  static const Scalar& type = scalar_named("intp");
+  return std::bit_cast<void*>(integer(argument, type, given));
 }
 
 void require_length(const Argument& argument, std::int64_t length, std::int64_t least) {
@@ -162,18 +163,14 @@ void* Borrowed::array(const Argument& argument, const Scalar& element, PyObject*
   }
   const nb::object items = nb::steal(PySequence_Check(given) != 0 ? PySequence_Tuple(given) : nullptr);
   if (!items) refuse(argument, given, "a sequence or an address");
-  const std::size_t count = nb::len(items);
+  const std::size_t count = nb::len(nb::borrow<nb::tuple>(items));
   if (count == 0) return nullptr;
   require_length(argument, static_cast<std::int64_t>(count), least);
   // store() writes at least 8 bytes.
-  nb::bytearray copy;
-  copy.resize(count * element.size + sizeof(Slot));
-  auto* const first = static_cast<std::byte*>(copy.data());
-  const std::string each = "an element of " + argument.name;
+  auto* const first = static_cast<std::byte*>(copies_.allocate(count * element.size + sizeof(Slot), alignof(Slot)));
+  const Argument each{argument.function, argument.name, "an element of "};
   for (std::size_t i = 0; i < count; ++i)
-    store({argument.function, each}, element, PyTuple_GET_ITEM(items.ptr(), i), first + i * element.size);
-  keep(items);
-  keep(std::move(copy));
+    store(each, element, PyTuple_GET_ITEM(items.ptr(), i), first + i * element.size);
   return first;
 }
 

@@ -3,6 +3,7 @@
 // Python's objects as the arguments of C functions, and back.
 
 #include <cstddef>
+#include <memory_resource>
 #include <vector>
 
 #include "casters.hpp"
@@ -30,6 +31,7 @@ struct alignas(16) Slot {
 struct Argument {
   const std::string& function;
   const std::string& name;
+  const char* part = "";
 };
 
 /// The memory that a call's arguments point into.
@@ -43,6 +45,9 @@ class Borrowed {
 
  private:
   std::vector<nb::object> objects_;
+  /// Enough that the usual call allocates nothing.
+  std::array<std::byte, 1024> room_;
+  std::pmr::monotonic_buffer_resource copies_{room_.data(), room_.size()};
 };
 
 /// Throws TypeError, or OverflowError for a number that the type cannot hold.

@@ -20,7 +20,7 @@ std::string_view name_at(int index, std::string_view list) {
     list.remove_prefix(comma + 2);
   }
   const std::string_view name = list.substr(0, list.find_first_of(",}>"));
-  return name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string_view::npos ? name : "";
+  return name.find_first_of("(0123456789") == 0 ? "" : name;
 }
 
 }  // namespace

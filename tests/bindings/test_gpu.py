@@ -181,6 +181,18 @@ def describe_csr(cusparse, memory, matrix):
     return cusparse.create_csr(*matrix.shape, matrix.nnz, *csr_arrays(memory, matrix), index, index, 0, FLOAT64)
 
 
+def test_cusolver_solves_a_sparse_system(bound, memory):
+    sparse, cusparse, n = bound("cusolverSp"), bound("cusparse"), 30
+    a, b, x, singular = sparse_matrix(n), normal(n), memory.device(np.zeros(n)), memory.host(0, "i4")
+    handle, described = sparse.create(), cusparse.create_mat_descr()
+    starts, columns, values = csr_arrays(memory, a)
+    sparse.dcsrlsvqr(handle, n, a.nnz, described, values, starts, columns, memory.device(b), 1e-12, 0, x, singular)
+    assert memory[singular] == -1
+    np.testing.assert_allclose(memory[x], np.linalg.solve(a.toarray(), b), atol=1e-14)
+    cusparse.destroy_mat_descr(described)
+    sparse.destroy(handle)
+
+
 def test_cusparse_multiplies_a_vector(bound, memory):
     cusparse = bound("cusparse")
     a, x, out = sparse_matrix(50), normal(50), memory.device(np.zeros(50))

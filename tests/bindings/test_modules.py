@@ -211,3 +211,36 @@ def test_fftw(bound, precision, dtype):
     fft.destroy(plan)
     with pytest.raises(ValueError, match="was destroyed"):
         fft.execute(plan, x.ctypes.data, y.ctypes.data, fft.Sign.FORWARD)
+
+
+@pytest.mark.parametrize("name", ["cublasMp", "cufftMp", "cutensor", "mathdx", "nvshmem"])
+def test_a_library_that_no_plan_uses_reports_its_version(bound, name):
+    module = bound(name)
+    major, minor, patch = map(int, gnomon._core.NativeLibrary(name).version.split("."))
+    if name == "nvshmem":
+        assert module.vendor_get_version_info() == (major, minor, patch)
+    else:
+        assert module.get_version() in [major * unit + minor * 100 + patch for unit in (1000, 10000)]
+
+
+def test_cutensor_has_its_compute_descriptors(bound):
+    described = bound("cutensor").ComputeDesc
+    assert len({0, described.COMPUTE_32F(), described.COMPUTE_64F()}) == 3
+
+
+def test_mathdx_fills_a_buffer(bound):
+    dx = bound("mathdx")
+    handle, operator = dx.cufftdx_create_descriptor(), dx.CufftdxOperatorType
+    choices = {
+        "API": dx.CufftdxApi.LMEM,
+        "EXECUTION": dx.CommondxExecution.BLOCK,
+        "PRECISION": dx.CommondxPrecision.F32,
+    }
+    for name, value in (
+        choices | {"TYPE": 0, "DIRECTION": 0, "SIZE": 256, "SM": 800, "ELEMENTS_PER_THREAD": 8}
+    ).items():
+        dx.cufftdx_set_operator_int64(handle, operator[name], value)
+    threads = np.zeros(3, np.int64)
+    dx.cufftdx_get_trait_int64s(handle, dx.CufftdxTraitType.BLOCK_DIM, 3, threads)
+    dx.cufftdx_destroy_descriptor(handle)
+    assert threads[0] == 256 // 8

@@ -1,8 +1,8 @@
 """A module's table and its library: what python/src/native_function.cpp calls back into."""
 
 import functools
-import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,10 @@ def command_for(name: str) -> str:
 
 
 def read_table(name: str) -> dict[str, Any]:
-    for folder in filter(None, (os.environ.get("GNOMON_BINDINGS_DIR"), Path(__file__).parent)):
+    # Here, as `import gnomon` does not need it.
+    import json
+
+    for folder in filter(None, (os.environ.get("GNOMON_BINDINGS_DIR"), os.path.dirname(__file__))):
         path = Path(folder, "_tables", f"{name}.json")
         if not path.exists():
             continue
@@ -62,17 +65,16 @@ class Library:
 
     @functools.cached_property
     def _native(self) -> _core.NativeLibrary:
-        native = _core.NativeLibrary(self.name)
-        ours = ".".join(map(str, self.table["version"]))
-        if ours and not native.version.startswith(f"{ours}."):
-            raise _core.LibraryError(
-                f"{self.module} was generated from the headers of version {ours}, but {native.path} is version "
-                f"{native.version}, whose signatures may differ. Run: {command_for(self.name)}"
-            )
-        return native
+        return _core.NativeLibrary(self.name)
 
     def address(self, symbol: str) -> int:
-        return self._native.address(symbol)
+        native, ours = self._native, ".".join(map(str, self.table["version"]))
+        if ours and not native.version.startswith(f"{ours}.") and re.fullmatch(self.table["unstable"], symbol):
+            raise _core.LibraryError(
+                f"{self.module} was generated from the headers of version {ours}, but {native.path} is version "
+                f"{native.version}, where {symbol} may differ. Run: {command_for(self.name)}"
+            )
+        return native.address(symbol)
 
     def address_of(self, name: str) -> int:
         """The address of a function, by its name here, or of any symbol of the library, by its name in C."""

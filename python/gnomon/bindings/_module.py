@@ -52,7 +52,7 @@ def bind(namespace: dict[str, Any], error: type[StatusError] = StatusError) -> A
     table = library.table
     made = {"check_status": library.check_status, "address_of": library.address_of, **table["constants"]}
     for name, enum in table["enums"].items():
-        made[name] = IntEnum(name, enum["members"], module=module)  # type: ignore[misc]
+        made[name] = IntEnum(name, enum["members"], module=module)
         made[name].__doc__ = f"`{enum['tag']}`."
     made |= {name: make_function(library, name, row) for name, row in table["functions"].items()}
     for name, helper in table["attributes"].items():

@@ -4,7 +4,18 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from clang.cindex import Cursor, CursorKind, Diagnostic, Index, LibclangError, TranslationUnit, Type, TypeKind
+from clang.cindex import (
+    Cursor,
+    CursorKind,
+    Diagnostic,
+    Index,
+    LibclangError,
+    LinkageKind,
+    TranslationUnit,
+    Type,
+    TypeKind,
+    conf,
+)
 
 from .rules import GenerationError
 
@@ -43,7 +54,7 @@ UNSIGNED = (TypeKind.BOOL, TypeKind.CHAR_U, TypeKind.UCHAR, TypeKind.USHORT, Typ
 POINTERS = (TypeKind.POINTER, TypeKind.INCOMPLETEARRAY, TypeKind.CONSTANTARRAY)
 
 
-def parse(header: Path, folders: list[Path], after: str) -> list[Cursor]:
+def parse(header: Path, folders: list[Path], defines: list[str], after: str) -> list[Cursor]:
     """The declarations at file scope. Any error is fatal, as clang takes a type that it does not know for an int."""
     with tempfile.TemporaryDirectory() as scratch:
         for group, (names, code) in enumerate(STAND_INS.items()):
@@ -53,6 +64,7 @@ def parse(header: Path, folders: list[Path], after: str) -> list[Cursor]:
         source = Path(scratch, "module.cpp")
         source.write_text(f'#include <stddef.h>\n#include "{header.resolve()}"\n{after}\n')
         options = ["-std=c++17", "-nostdinc", "-fparse-all-comments", *(f"-I{path}" for path in (scratch, *folders))]
+        options += [f"-D{name}" for name in defines]
         try:
             unit = Index.create().parse(str(source), options, options=TranslationUnit.PARSE_SKIP_FUNCTION_BODIES)
         except LibclangError as error:
@@ -71,6 +83,14 @@ def declarations(scope: Cursor) -> Iterator[Cursor]:
             yield from declarations(cursor)
         else:
             yield cursor
+
+
+def is_exported(function: Cursor) -> bool:
+    """Inline functions and C++'s overloads are not in the library."""
+    is_inline = conf.lib.clang_Cursor_isFunctionInlined
+    is_inline.argtypes = [Cursor]
+    is_c = function.linkage == LinkageKind.EXTERNAL and function.mangled_name == function.spelling
+    return is_c and not is_inline(function)
 
 
 def pointee(pointer: Type) -> Type:

@@ -27,7 +27,7 @@ def search_folders(rules: Rules, first: list[Path]) -> list[Path]:
         # CUDA 12's packages, which the loader takes only where there is no CUDA 13.
         *in_packages("nvidia/*/include"),
     ]
-    return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+    return [folder for folder in dict.fromkeys(map(Path.resolve, folders)) if folder.is_dir()]
 
 
 def find_headers(rules: Rules, first: list[Path]) -> tuple[Path, list[Path]]:

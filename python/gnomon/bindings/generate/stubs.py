@@ -50,6 +50,9 @@ class WithoutBodies(ast.NodeTransformer):
         node.body = [ast.Expr(ast.Constant(...))]
         return node
 
+    def visit_Assign(self, node: ast.Assign) -> ast.Assign | None:
+        return None if "_raw" in ast.unparse(node) else node
+
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AnnAssign:
         node.value = None
         return node

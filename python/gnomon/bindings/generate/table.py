@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from clang.cindex import Cursor, CursorKind, LinkageKind, Type, TypeKind
+from clang.cindex import Cursor, CursorKind, Type, TypeKind
 
 from .names import enum_name, function_name, member_names, parameter_names, snake_case
-from .parse import POINTERS, enumerators, is_string, parse, pointee, scalar
+from .parse import POINTERS, enumerators, is_exported, is_string, parse, pointee, scalar
 from .rules import GenerationError, Rules
 
 FORMAT = 1
@@ -51,10 +51,9 @@ def function_row(rules: Rules, name: str, function: Cursor) -> dict[str, Any] | 
 def functions_of(rules: Rules, cursors: list[Cursor]) -> dict[str, Any]:
     functions: dict[str, Any] = {}
     for cursor in cursors:
-        if cursor.kind != CursorKind.FUNCTION_DECL or not re.match(rules.prefix, cursor.spelling):
-            continue
-        # Inline functions and C++'s overloads are not in the library.
-        if cursor.linkage != LinkageKind.EXTERNAL or cursor.mangled_name != cursor.spelling:
+        if not (
+            cursor.kind == CursorKind.FUNCTION_DECL and re.match(rules.prefix, cursor.spelling) and is_exported(cursor)
+        ):
             continue
         name = function_name(rules, cursor.spelling)
         row = function_row(rules, name, cursor)
@@ -115,7 +114,9 @@ def dtype_of(given: Type) -> Any:
 
 def table_of(rules: Rules, header: Path, folders: list[Path]) -> dict[str, Any]:
     parts = [f"gnomon_{part} = {rules.version.format(part)}" for part in ("MAJOR", "MINOR") if rules.version]
-    cursors = parse(header, folders, f"{rules.declarations}\nenum gnomon_version {{ {', '.join(parts)} }};")
+    cursors = parse(
+        header, folders, rules.defines, f"{rules.declarations}\nenum gnomon_version {{ {', '.join(parts)} }};"
+    )
     typedefs = {cursor.spelling: cursor.type for cursor in cursors if cursor.kind == CursorKind.TYPEDEF_DECL}
     all_enums = dict(named_enums(cursors))
     for needed in {rules.status, *rules.structs.values()} - {"", *typedefs, *all_enums}:
@@ -139,6 +140,7 @@ def table_of(rules: Rules, header: Path, folders: list[Path]) -> dict[str, Any]:
         "package": rules.package,
         "header": str(header),
         "version": [part.enum_value for part in enumerators(all_enums["gnomon_version"])],
+        "unstable": rules.unstable,
         "statuses": {str(status.enum_value): status.spelling for status in reversed(statuses)},
         "functions": functions_of(rules, cursors),
         "enums": enums,

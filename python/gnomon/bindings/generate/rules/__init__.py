@@ -4,7 +4,7 @@ import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 MODULES = sorted(path.stem for path in Path(__file__).parent.glob("*.toml"))
 
@@ -32,6 +32,9 @@ class Rules:
     """Matches the functions that return a status as a plain int."""
     version: str = ""
     """The macros of the version, with {} for MAJOR and MINOR, if signatures or numbers change between those."""
+    unstable: str = ".*"
+    """Matches the C functions that are refused by a library of another version than that."""
+    defines: list[str] = field(default_factory=list)
     spelling: list[list[str]] = field(default_factory=list)
     """Substitutions in a function's name, after the prefix has gone and before it is put in snake case."""
     parameters: dict[str, str] = field(default_factory=dict)
@@ -60,7 +63,7 @@ class Rules:
 
     @classmethod
     def of(cls, module: str) -> Self:
-        def fields(name: str) -> dict:  # type: ignore[type-arg]
+        def fields(name: str) -> dict[str, Any]:
             own = tomllib.loads((Path(__file__).parent / f"{name}.toml").read_text())
             return fields(own.pop("like")) | own if "like" in own else own
 
