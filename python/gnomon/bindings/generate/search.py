@@ -37,4 +37,5 @@ def find_headers(rules: Rules, first: list[Path]) -> tuple[Path, list[Path]]:
         for folder in (*folders, Path("/usr/include")):
             if (folder / name).is_file():
                 return folder / name, [folder, *folders]
-    raise GenerationError(f"{rules.headers[0]} was not found: pip install {rules.package}, or give its folder with -I")
+    names = " or ".join(rules.headers)
+    raise GenerationError(f"{names} was not found: pip install {rules.package}, or give its folder with -I")
