@@ -69,6 +69,7 @@ target_link_options(gnomon PRIVATE LINKER:-z,nodelete)
 set_target_properties(gnomon PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
+add_subdirectory(distributed)
 if(GNOMON_PROGRAM)
   add_subdirectory(cli)
 endif()

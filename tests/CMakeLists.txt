@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp support/*.cpp)
+list(FILTER sources EXCLUDE REGEX "^distributed/")
 
 find_package(Eigen3 QUIET NO_MODULE)
 if(NOT Eigen3_FOUND OR Eigen3_VERSION VERSION_LESS 3.4)
@@ -46,6 +47,8 @@ set_source_files_properties(support/fft_cases.cpp PROPERTIES COMPILE_OPTIONS -O0
 target_link_libraries(gnomon_tests PRIVATE
   gnomon_objects GTest::gtest_main GTest::gmock $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
 gtest_discover_tests(gnomon_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+
+add_subdirectory(distributed)
 
 add_test(NAME Install.ServesAUsersProject
   COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/install

@@ -1,4 +1,4 @@
-"""What every Python test may use: the `gpu` and `large` markers, and the `device` and `test_data` fixtures."""
+"""What every Python test may use: the `gpu`, `large` and `ranks` markers, and the `device` and `test_data` fixtures."""
 
 import os
 from pathlib import Path
@@ -9,6 +9,7 @@ import pytest
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a GPU; skipped without one, or failed under GNOMON_REQUIRE_GPU=1")
     config.addinivalue_line("markers", "large: needs 64 GB and the machine to itself; runs under GNOMON_TEST_LARGE=1")
+    config.addinivalue_line("markers", "ranks: starts several processes, which are slow beside other tests")
 
 
 def pytest_runtest_setup(item):

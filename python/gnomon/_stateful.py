@@ -118,7 +118,7 @@ class Stateful:
             self.logger.info("%s: the %s took %.3f ms", self._operation, phase, 1e3 * (time.perf_counter() - start))
         return result
 
-    def _planned(self, make: Callable[[], _core.Plan | _core.DensePlan]) -> Any:
+    def _planned(self, make: Callable[[], Any]) -> Any:
         plan = self._timed("planning", make, blocks=True)
         if self.logger.isEnabledFor(logging.INFO):
             self.logger.info("%s", plan.describe().rstrip())

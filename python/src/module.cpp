@@ -1,6 +1,7 @@
 #include <gnomon/core.hpp>
 
 #include "bindings.hpp"
+#include "distributed.hpp"
 
 namespace gnomon::python {
 namespace {
@@ -70,5 +71,6 @@ NB_MODULE(_core, module) {
   bind_random(module);
   bind_device(module);
   bind_gemm(module);
+  bind_distributed(module);
   bind_native(module);
 }

@@ -5,6 +5,7 @@
 #include "cuda/jit.hpp"
 #include "cuda/tensor_map.hpp"
 #include "cuda/toolkit.hpp"
+#include "cuda/transfers.hpp"
 
 namespace gnomon {
 namespace {
@@ -31,6 +32,8 @@ DeviceScope::DeviceScope(Device device) {
 DeviceScope::~DeviceScope() = default;
 SetupScope::SetupScope(Device device) : device_(device) {}
 SetupScope::~SetupScope() = default;
+SideStream::SideStream() { no_cuda(); }
+SideStream::~SideStream() = default;
 HostFlag::HostFlag(Device /*device*/) { no_cuda(); }
 HostFlag::~HostFlag() = default;
 ProfilerRange::ProfilerRange(const char* /*name*/) {}
@@ -46,6 +49,9 @@ void copy_bytes(const Context& /*context*/, void* /*destination*/, const void* /
 void zero_bytes(const Context& /*context*/, void* /*destination*/, std::size_t /*bytes*/) { no_cuda(); }
 void set_word(const Context& /*context*/, void* /*destination*/, std::uint32_t /*word*/) { no_cuda(); }
 bool is_page_locked(const void* /*address*/) { no_cuda(); }
+void order_after(Stream /*stream*/, Stream /*other*/) { no_cuda(); }
+Uuid uuid_of(Device /*device*/) { no_cuda(); }
+std::shared_ptr<void> allocate_pinned(std::size_t /*bytes*/) { no_cuda(); }
 void encode_tensor_map(void* /*map*/, const ConstView& /*batch*/, int /*box_lines*/) { no_cuda(); }
 
 std::string compile_to_cubin(const KernelSource& /*source*/, int /*architecture*/) { no_cuda(); }

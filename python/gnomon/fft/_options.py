@@ -12,8 +12,8 @@ from .._execution import check_blocking
 from ._hooks import Hook, HookCode, hook_code
 
 # In the order of the C++ enumerations.
-_KINDS = ("C2C", "R2C", "C2R")
-_NORMS = (None, "backward", "ortho", "forward")
+KINDS = ("C2C", "R2C", "C2R")
+NORMS = (None, "backward", "ortho", "forward")
 Norm = Literal["backward", "ortho", "forward"] | None
 
 
@@ -67,7 +67,7 @@ class FFTOptions:
     provider: str | None = None
 
     def __post_init__(self) -> None:
-        position_in((None, *_KINDS), "fft_type", self.fft_type)
+        position_in((None, *KINDS), "fft_type", self.fft_type)
         position_in(("even", "odd"), "last_axis_parity", self.last_axis_parity)
         position_in(("natural", "optimized"), "result_layout", self.result_layout)
         check_blocking(self.blocking)
@@ -115,11 +115,11 @@ def request_for(
     epilog: Hook = None,
 ) -> Request:
     return Request(
-        position_in(_KINDS, "fft_type", kind),
+        position_in(KINDS, "fft_type", kind),
         direction_of(kind, direction),
         optional_integers("axes", axes),
         optional_integers("s", s),
-        position_in(_NORMS, "norm", norm),
+        position_in(NORMS, "norm", norm),
         position_in(("even", "odd"), "last_axis_parity", options.last_axis_parity) == 1,
         options.inplace,
         position_in(("natural", "optimized"), "result_layout", options.result_layout) == 1,

@@ -1,0 +1,82 @@
+"""What every distributed stateful object adds to a local one: its ranks fail together."""
+
+import contextlib
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from .. import _core
+from .._arguments import Array, as_dataclass
+from .._execution import ExecutionCPU, ExecutionCUDA, check_blocking
+from .._stateful import Stateful
+from ._context import crossing_errors, joined, together
+from ._distributions import Box, Distribution, Shape
+
+
+@dataclass(kw_only=True)
+class CollectiveOptions:
+    """`logger` and `blocking` are as in `gnomon.fft.FFTOptions`."""
+
+    logger: logging.Logger | None = None
+    blocking: Literal[True, "auto"] = "auto"
+    allocator: ClassVar[None] = None
+
+    def __post_init__(self) -> None:
+        check_blocking(self.blocking)
+
+
+class Collective(Stateful):
+    """It works on the job's device. Operands on the host are copied to a GPU at each execution."""
+
+    _options_class: ClassVar[type[Any]]
+
+    def __init_subclass__(cls) -> None:
+        if "_freed_error" in vars(cls) and cls._freed_error not in crossing_errors:
+            crossing_errors.insert(0, cls._freed_error)
+
+    def __init__(self, operands: Mapping[str, Array], options: Any, stream: Any) -> None:
+        self._context = joined()
+        self._ranks = self._context.communicator
+        self._plan: Any = None
+        with self._together():
+            self.options = as_dataclass(self._options_class, "options", options)
+            gpu = self._context.device_id
+            super().__init__(
+                operands, self.options, ExecutionCPU() if gpu is None else ExecutionCUDA(device_id=gpu), stream
+            )
+            if self._memory not in (-1, gpu):
+                place = "CPUs" if gpu is None else f"cuda:{gpu}"
+                raise ValueError(f"the operands are on cuda:{self._memory}, but the job was initialized for {place}")
+
+    def _together(self) -> contextlib.AbstractContextManager[list[str]]:
+        return together(self._operation, self._context)
+
+    def _hold(self, operands: Mapping[str, Array], stream: Any) -> None:
+        self._held |= operands
+
+    def _drop_plans(self) -> None:
+        self._plan = None
+        # So that the communicator can close. An error after that is this rank's own.
+        self._together = contextlib.nullcontext  # type: ignore[method-assign, assignment]
+        self.__dict__.pop("_context", None)
+        self.__dict__.pop("_ranks", None)
+
+    def _planned_operands(self) -> list[Array]:
+        operands = self._operands()
+        if self._plan is None:
+            raise RuntimeError("call plan first")
+        return operands
+
+    def _reset_together(self, operands: Mapping[str, Array], stream: Any, *, checked: bool) -> None:
+        """An unchecked reset communicates nothing."""
+        with self._together() if checked else contextlib.nullcontext():
+            self._reset(operands, stream, checked=checked)
+
+    def _bound(self, distribution: Distribution, shape: Shape) -> _core.Distribution:
+        """Collective: for a result of a known shape."""
+        with self._together() as facts:
+            facts.append(f"a result's distribution is a {type(distribution).__name__}")
+            if not isinstance(distribution, Box):
+                return distribution.bound(shape)
+        return distribution.bound(shape)

@@ -1,0 +1,250 @@
+#include <gnomon/distributed/matmul.hpp>
+
+#include "core/format.hpp"
+#include "core/geometry.hpp"
+#include "core/promotion.hpp"
+#include "distributed/product_companions.hpp"
+#include "distributed/shares.hpp"
+
+namespace gnomon::distributed {
+namespace {
+
+using linalg::Activation;
+using linalg::BiasGradient;
+
+constexpr const char* operation = "matmul";
+
+void check_problem(const MatmulDistributions& distributions, const linalg::MatmulSpecs& specs,
+                   const linalg::MatmulOptions& options) {
+  const Dims& a = distributions.a.shape();
+  const Dims& b = distributions.b.shape();
+  if (a.size() != 2 || b.size() != 2 || a[1] != b[0] || distributions.d.shape() != Dims{a[0], b[1]}) {
+    fail<ValueError>("a is {}, b is {} and d is {}; expected matrices of the shapes (m, k), (k, n) and (m, n)", a, b,
+                     distributions.d.shape());
+  }
+  const bool is_of_factor =
+      options.bias_gradient == BiasGradient::a_rows || options.bias_gradient == BiasGradient::b_columns;
+  for (const auto& [is_given, what] :
+       {std::pair(options.block_scaling, "block scaling"),
+        std::pair(options.epilog.code || options.epilog.run_function, "a custom epilog"),
+        std::pair(options.algorithm.has_value(), "a local algorithm"),
+        std::pair(specs.a.structure != linalg::Structure{} || specs.b.structure != linalg::Structure{},
+                  "a structured factor"),
+        std::pair(is_of_factor && (specs.a_scale || specs.b_scale), "the sums of a scaled factor")}) {
+    if (is_given) fail<ValueError>("a distributed product does not take {}", what);
+  }
+}
+
+bool holds_boxes(const Distribution& distribution) {
+  for (int rank = 0; rank < distribution.ranks(); ++rank) {
+    if (!std::ranges::all_of(distribution.indices(rank), &Indices::is_range)) return false;
+  }
+  return !distribution.is_replicated();
+}
+
+double bytes_each(const Distribution& distribution, Dtype dtype) {
+  const Dims& shape = distribution.shape();
+  return static_cast<double>(shape[0] * shape[1]) * static_cast<double>(gnomon::size_of(dtype)) / distribution.ranks();
+}
+
+/// Those of a product without terms, which has every part of the real one but its factors.
+linalg::MatmulSpecs without_terms(linalg::MatmulSpecs specs, const Dims& shape, Device device) {
+  specs.a = Spec::contiguous(specs.a.array.dtype, {shape[0], 0}, device);
+  specs.b = Spec::contiguous(specs.b.array.dtype, {0, shape[1]}, device);
+  return specs;
+}
+
+void require_all_planned(const linalg::MatmulSpecs& given, const linalg::MatmulSpecs& planned) {
+  require_planned("a", given.a.array, planned.a.array);
+  require_planned("b", given.b.array, planned.b.array);
+  if (given.c.has_value() != planned.c.has_value())
+    fail<ValueError>("the plan is {} a c", planned.c ? "for" : "without");
+  if (given.c) require_planned("c", *given.c, *planned.c);
+}
+
+}  // namespace
+
+struct MatmulPlan::State {
+  State(const Context& context, Communicator all, const MatmulDistributions& distributions, linalg::MatmulSpecs given,
+        const MatmulOptions& chosen)
+      : ranks(std::move(all)), specs(std::move(given)), options(chosen.local) {
+    const auto& [a, b, d] = distributions;
+    ranks.agree(operation, [&] {
+      require_context(ranks, context);
+      check_problem(distributions, specs, options);
+      words = checked_share(ranks, "a", {specs.a.array, a}) + checked_share(ranks, "b", {specs.b.array, b});
+      const Dims shape = d.local_shape(ranks.rank());
+      outputs = linalg::MatmulPlan(context, without_terms(specs, shape, ranks.device()), options).outputs();
+      words += checked_share(ranks, "d", {outputs.d, d});
+      if (specs.c) words += checked_share(ranks, "c", {*specs.c, d});
+      wide = is_floating(outputs.d.dtype)
+                 ? accumulator_for(promoted(promoted(outputs.d.dtype, specs.a.array.dtype), specs.b.array.dtype))
+                 : Dtype::int32;
+      if (chosen.algorithm == MatmulAlgorithm::reduce && !(suits_reduction(a, b) && is_floating(wide)))
+        fail<ValueError>(
+            "to reduce, each rank needs whole columns of a and the same rows of b, of a floating-point type");
+      return words + text("the algorithm is {}; the epilog is {}", static_cast<int>(chosen.algorithm),
+                          Dims{static_cast<int>(options.bias), static_cast<int>(options.activation),
+                               static_cast<int>(options.bias_gradient), options.keep_auxiliary, options.amax,
+                               options.auxiliary_amax, specs.d_scale.has_value()});
+    });
+    const std::array by_columns{lies_by_columns(ranks, specs.a.array), lies_by_columns(ranks, specs.b.array),
+                                lies_by_columns(ranks, outputs.d)};
+    ranks.agree(operation, [&] {
+      plan(context, distributions, chosen.algorithm, by_columns);
+      return std::string();
+    });
+  }
+
+  [[nodiscard]] bool prefers_to_reduce(const MatmulDistributions& distributions, const Distribution& sums) const {
+    const auto& [a, b, d] = distributions;
+    if (!suits_reduction(a, b) || !is_floating(wide) || ranks.size() == 1) return false;
+    const double buffer = bytes_each(d, wide);
+    const double shares =
+        bytes_each(a, specs.a.array.dtype) + bytes_each(b, specs.b.array.dtype) + bytes_each(d, outputs.d.dtype);
+    const double gathered = gathered_elements(a, b, sums) * static_cast<double>(gnomon::size_of(specs.a.array.dtype));
+    return buffer * (ranks.size() - 1) < gathered && 2 * buffer <= shares;
+  }
+
+  void plan(const Context& context, const MatmulDistributions& distributions, MatmulAlgorithm wanted,
+            const std::array<bool, 3>& by_columns) {
+    const auto& [a, b, d] = distributions;
+    if (ranks.size() == 1 && !ranks.group().options().sends_to_itself) {
+      alone.emplace(context, specs, options);
+      outputs = alone->outputs();
+      return;
+    }
+    const Distribution slabs = Distribution::slabs(d.shape(), ranks.size(), d.shape()[0] < d.shape()[1] ? 1 : 0);
+    // Slabs of a replicated result are made once, so that every rank has the same bits.
+    Distribution where = d.is_replicated() ? slabs : d;
+    const bool reduces = wanted == MatmulAlgorithm::automatic ? prefers_to_reduce(distributions, where)
+                                                              : wanted == MatmulAlgorithm::reduce;
+    if (reduces && !holds_boxes(d)) where = slabs;
+    const ProductShape shape{ranks, {specs.a.array, a}, {specs.b.array, b}, where, wide, by_columns};
+    algorithm = reduces ? reducing_product(shape) : gathering_product(shape);
+
+    if (options.bias_gradient != BiasGradient::none)
+      gradient.emplace(ranks, distributions, options.bias_gradient, wide);
+    if (gradient && !gradient->is_of_result()) options.bias_gradient = BiasGradient::none;
+    const bool is_simple = !options.keep_auxiliary && !options.amax && options.bias_gradient == BiasGradient::none &&
+                           options.activation <= Activation::gelu;
+    const bool has_epilog = !is_simple || options.bias != linalg::Bias::none ||
+                            options.activation != Activation::none || specs.d_scale.has_value();
+    is_fused = where == d && algorithm->can_finish(is_simple);
+    const auto share = [&](const Distribution& distribution, Dtype dtype) {
+      const Dims extents = distribution.local_shape(ranks.rank());
+      return matrix_spec(dtype, extents[0], extents[1], by_columns[2], ranks.device());
+    };
+    if (has_epilog && !is_fused) unfinished = share(d, wide);
+    const Spec& whole = unfinished ? *unfinished : outputs.d;
+    if (where != d) {
+      elsewhere = share(where, whole.dtype);
+      bring_home.emplace(ranks, Distributed(*elsewhere, where), Distributed(whole, d), by_columns[2]);
+      if (specs.c) {
+        moved_c = share(where, specs.c->dtype);
+        move_c.emplace(ranks, Distributed(*specs.c, d), Distributed(*moved_c, where), by_columns[2]);
+      }
+    }
+    if (algorithm->accumulates() && whole.dtype != wide) running = share(where, wide);
+  }
+
+  Communicator ranks;
+  linalg::MatmulSpecs specs;
+  linalg::MatmulOptions options;
+  linalg::MatmulParts<Spec> outputs;
+  std::string words;
+  Dtype wide = Dtype::float32;
+  std::optional<linalg::MatmulPlan> alone;
+  std::unique_ptr<ProductAlgorithm> algorithm;
+  bool is_fused = false;
+  /// Where they are not d itself: the sums while they grow, in the algorithm's distribution, and before the epilog.
+  std::optional<Spec> running;
+  std::optional<Spec> elsewhere;
+  std::optional<Spec> unfinished;
+  std::optional<Spec> moved_c;
+  std::optional<Exchange> move_c;
+  std::optional<Exchange> bring_home;
+  std::optional<BiasGradientSum> gradient;
+};
+
+MatmulPlan::MatmulPlan(const Context& context, const Communicator& ranks, const MatmulDistributions& distributions,
+                       const linalg::MatmulSpecs& specs, const MatmulOptions& options)
+    : state_(std::make_shared<const State>(context, ranks, distributions, specs, options)) {}
+
+const linalg::MatmulParts<Spec>& MatmulPlan::outputs() const { return state_->outputs; }
+
+std::string MatmulPlan::describe() const {
+  const State& plan = *state_;
+  if (plan.alone) return plan.alone->describe();
+  return text("matmul: {}\n  {}\n{}{}", plan.words, plan.algorithm->describe(),
+              plan.bring_home ? "  exchange the sums to d's distribution\n" : "",
+              plan.unfinished ? "  apply the epilog\n" : "");
+}
+
+void MatmulPlan::execute(const Context& context, const linalg::MatmulOperands& given,
+                         const linalg::MatmulParts<View>& results) const {
+  const State& plan = *state_;
+  if (plan.alone) return plan.alone->execute(context, given, results);
+  linalg::MatmulOperands operands = given;
+  std::vector<Array> buffers;
+  std::array<Array, 3> set_aside;
+  Array running;
+  Array elsewhere;
+  Array unfinished;
+  Array moved_c;
+  Array packing;
+  plan.ranks.agree(operation, [&] {
+    require_context(plan.ranks, context);
+    require_all_planned(given.specs(), plan.specs);
+    require_planned("d", results.d.spec(), plan.outputs.d);
+    if (plan.gradient && !results.bias_gradient) fail<ValueError>("the results lack the bias's gradient");
+    // The result is written while the factors are still being read.
+    if (may_overlap(given.a.array, results.d)) operands.a = set_aside[0] = clone(context, given.a.array);
+    if (may_overlap(given.b.array, results.d)) operands.b = set_aside[1] = clone(context, given.b.array);
+    if (given.c && may_overlap(*given.c, results.d) && !same_elements(*given.c, results.d))
+      operands.c = set_aside[2] = clone(context, *given.c);
+    for (const std::size_t bytes : plan.algorithm->buffers()) buffers.push_back(scratch(context, bytes));
+    const auto made = [&](const std::optional<Spec>& spec) { return spec ? gnomon::empty(context, *spec) : Array(); };
+    running = made(plan.running);
+    elsewhere = made(plan.elsewhere);
+    unfinished = made(plan.unfinished);
+    moved_c = made(plan.moved_c);
+    const auto bytes_for = [](const std::optional<Exchange>& each) { return each ? each->workspace_bytes() : 0; };
+    packing = scratch(context, std::max(bytes_for(plan.move_c), bytes_for(plan.bring_home)));
+    const std::complex<double> beta = given.beta.value_or(0);
+    return plan.words + text("alpha is {} + {}i; beta is {} + {}i", given.alpha.real(), given.alpha.imag(), beta.real(),
+                             beta.imag());
+  });
+
+  Attempt attempt;
+  if (plan.move_c) plan.move_c->start(context, *operands.c, moved_c, packing.data(), attempt)();
+  linalg::MatmulParts<View> local = results;
+  if (plan.options.bias_gradient == BiasGradient::none) local.bias_gradient.reset();
+  const LocalProducts products(context, operands, plan.options, local, plan.move_c ? moved_c : operands.c);
+  const View whole = plan.unfinished ? unfinished : results.d;
+  const View made = plan.elsewhere ? elsewhere : whole;
+  plan.algorithm->run(context, products, buffers, plan.running ? running : made, made, plan.is_fused, attempt);
+  if (plan.bring_home) plan.bring_home->start(context, made, whole, packing.data(), attempt)();
+  if (plan.unfinished) {
+    attempt([&] {
+      const linalg::MatmulSpecs none = without_terms(plan.specs, whole.shape(), context.device());
+      products.multiply({whole.data(), none.a.array}, {whole.data(), none.b.array}, LocalProducts::Addend::sums, whole,
+                        results.d, true);
+    });
+  }
+  attempt.settle(plan.ranks.group(), operation);
+  if (plan.gradient) plan.gradient->run(context, operands, *results.bias_gradient);
+  if (plan.options.amax) take_largest(context, plan.ranks, *results.amax);
+  if (plan.options.auxiliary_amax) take_largest(context, plan.ranks, *results.auxiliary_amax);
+}
+
+Distributed<Array> matmul(const Context& context, const Communicator& ranks, const Operand& a, const Operand& b,
+                          const Distribution& distribution, const MatmulOptions& options) {
+  const linalg::MatmulOperands operands{.a = a.local, .b = b.local};
+  const MatmulPlan plan(context, ranks, {a.distribution, b.distribution, distribution}, operands.specs(), options);
+  const Array d = allocate(context, ranks, operation, plan.outputs().d);
+  plan.execute(context, operands, d);
+  return {d, distribution};
+}
+
+}  // namespace gnomon::distributed

@@ -1,0 +1,1 @@
+collect_ignore = ["on_ranks"]  # test_ranks.py runs those.
