@@ -3,6 +3,7 @@ foreach(family fft matmul)
   add_executable(bench_${family}_overhead ${family}/overhead.cpp)
   target_link_libraries(bench_${family}_overhead PRIVATE gnomon_objects)
   target_compile_definitions(bench_${family}_overhead PRIVATE GNOMON_HAS_CUDA=$<BOOL:${GNOMON_HAS_CUDA}>)
+  gnomon_give_cuda_headers(${family}/overhead.cpp)
 endforeach()
 
 # The sparse solver's peers on the CPU, for sparse_solver/cpu.py.

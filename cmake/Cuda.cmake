@@ -23,3 +23,10 @@ elseif(GNOMON_CUDA)
 else()
   message(STATUS "Gnomon: building for the CPU only: GNOMON_CUDA is off")
 endif()
+
+# Only the files that are named see CUDA's headers, so the others are the same in a build without them.
+function(gnomon_give_cuda_headers)
+  if(GNOMON_HAS_CUDA AND NOT GNOMON_CUDA_INCLUDE_DIR IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -isystem${GNOMON_CUDA_INCLUDE_DIR})
+  endif()
+endfunction()

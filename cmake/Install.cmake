@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gnomon)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME gnomon)
 
-install(TARGETS gnomon EXPORT gnomon_targets)
+install(TARGETS gnomon gnomon_distributed EXPORT gnomon_targets)
 install(DIRECTORY include/gnomon TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.cuh)
 install(FILES LICENSE TYPE DOC)
 

@@ -18,3 +18,7 @@ add_library(gnomon_settings INTERFACE)
 # Wide vectors never cross a function boundary (see core/simd.hpp), so the warning about their ABI does not apply.
 target_compile_options(gnomon_settings INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-psabi $<$<BOOL:${GNOMON_WERROR}>:-Werror>>)
+
+function(gnomon_precompile target)
+  target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp ${ARGN})
+endfunction()

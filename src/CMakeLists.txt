@@ -18,6 +18,7 @@ if(GNOMON_HAS_CUDA)
   gnomon_write_cublaslt_names(${GNOMON_CUDA_INCLUDE_DIR}/cublasLt.h ${CMAKE_CURRENT_BINARY_DIR}/generated/cublaslt_names.hpp)
   set_source_files_properties(matmul/cublaslt_algorithm.cpp PROPERTIES
     COMPILE_OPTIONS -isystem${CMAKE_CURRENT_BINARY_DIR}/generated)
+  gnomon_give_cuda_headers(${needs_cuda_headers})
 else()
   list(REMOVE_ITEM sources ${needs_cuda_headers})
 endif()
@@ -44,8 +45,7 @@ add_custom_command(
 add_library(gnomon_objects OBJECT ${sources} ${embedded})
 target_include_directories(gnomon_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(gnomon_objects SYSTEM PUBLIC
-  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>
-  $<$<BOOL:${GNOMON_HAS_CUDA}>:${GNOMON_CUDA_INCLUDE_DIR}>)
+  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 if(GNOMON_MUMPS_INCLUDE_DIR)
   target_include_directories(gnomon_objects SYSTEM PRIVATE ${GNOMON_MUMPS_INCLUDE_DIR})
 endif()
@@ -56,6 +56,9 @@ set_source_files_properties(dense/crew_step.cpp dense/small_cpu.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;$<$<CONFIG:Sanitize>:-O0>")
 # Otherwise a loop with a choice in it is not vectorised.
 set_source_files_properties(random/cpu_fill.cpp tensor/cpu_unary.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+gnomon_precompile(gnomon_objects)
+set_source_files_properties(dense/crew_step.cpp dense/small_cpu.cpp random/cpu_fill.cpp tensor/cpu_unary.cpp PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(runtime/runtime.cpp PROPERTIES COMPILE_DEFINITIONS GNOMON_VERSION="${PROJECT_VERSION}")
 
 add_library(gnomon SHARED $<TARGET_OBJECTS:gnomon_objects>)

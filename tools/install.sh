@@ -31,6 +31,9 @@ provides() {
     libfftw3-dev) has_header fftw3.h ;;
     libmumps-seq-dev) has_header dmumps_c.h ;;
     libsuitesparse-dev) has_header suitesparse/klu.h || has_header klu.h ;;
+    libopenmpi-dev) command -v mpicxx ;;
+    openmpi-bin) command -v mpiexec ;;
+    libfftw3-mpi-dev) has_header fftw3-mpi.h ;;
     libmetis-dev) has_header metis.h ;;
     libopenblas0) [[ $(PATH=$PATH:/sbin ldconfig -p) == *libopenblas.so.0* ]] ;;
     python3) command -v "$base_python" ;;
@@ -120,11 +123,13 @@ install_gpu_packages() {
 install_build_tools() {
   install_system required g++ cmake ninja-build python3 python3-dev python3-venv \
     libfmt-dev libcli11-dev zlib1g-dev libgtest-dev libgmock-dev
-  install_system optional ccache libfftw3-dev libeigen3-dev libdlpack-dev
+  install_system optional libfftw3-dev libeigen3-dev libdlpack-dev
   # MUMPS takes the system's BLAS, which is slow unless that is OpenBLAS.
   install_system optional libmumps-seq-dev libsuitesparse-dev libopenblas0
+  install_system optional libopenmpi-dev openmpi-bin
   make_environment
   install_python_groups build
+  if provides openmpi-bin; then install_python 'mpi4py>=4.1'; fi
   install_cuda
   install_cudss
   if ! cmake --list-presets &>/dev/null; then

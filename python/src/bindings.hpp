@@ -24,6 +24,7 @@ void bind_tensor_blocks(nb::module_& module);
 void bind_random(nb::module_& module);
 void bind_device(nb::module_& module);
 void bind_gemm(nb::module_& module);
+void bind_distributed(nb::module_& module);
 void bind_native(nb::module_& module);
 
 }  // namespace gnomon::python

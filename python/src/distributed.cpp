@@ -130,6 +130,7 @@ void bind_distributed(nb::module_& module) {
   bind_communicator(module);
   bind_distribution(module);
   bind_distributed_plans(module);
+  bind_distributed_solvers(module);
 }
 
 }  // namespace gnomon::python

@@ -17,7 +17,7 @@ void import_together(const distributed::Communicator& ranks, const char* operati
   });
 }
 
-void bind_distributed(nb::module_& module);
 void bind_distributed_plans(nb::module_& module);
+void bind_distributed_solvers(nb::module_& module);
 
 }  // namespace gnomon::python

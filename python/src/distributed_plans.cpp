@@ -90,6 +90,23 @@ nb::list execute_matmul(const MatmulPlan& plan, const Communicator& ranks, const
   return call.results();
 }
 
+nb::object add_to(const Communicator& ranks, std::complex<double> alpha, nb::handle a, const Distribution& of_a,
+                  std::complex<double> beta, nb::handle c, const Distribution& of_c, const Placement& placement,
+                  nb::handle stream) {
+  Call call("add", placement, stream);
+  ConstView term;
+  ConstView before;
+  View sum;
+  import_together(ranks, "add", [&] {
+    term = call.input("a", a);
+    before = call.input("c", c);
+    sum = call.output(c, "c");
+    // They differ for a c that is copied to the GPU.
+    if (before.data() != sum.data()) copy(call.context(), before, sum);
+  });
+  return call.run([&] { add(call.context(), ranks, alpha, {term, of_a}, beta, {sum, of_c}); });
+}
+
 }  // namespace
 
 void bind_distributed_plans(nb::module_& module) {
@@ -105,6 +122,7 @@ void bind_distributed_plans(nb::module_& module) {
   nb::class_<MatmulPlan>(module, "DistributedMatmulPlan")
       .def("describe", &MatmulPlan::describe)
       .def("execute", execute_matmul, one, one, one, any, one, one, one, any);
+  module.def("distributed_add", add_to, one, one, one, one, one, one, one, one, any);
   module.def("plan_redistribute", plan_for_one<RedistributePlan, Distribution>);
   module.def("plan_distributed_fft", plan_fft);
   module.def("plan_distributed_matmul", plan_matmul);

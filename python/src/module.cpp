@@ -1,7 +1,6 @@
 #include <gnomon/core.hpp>
 
 #include "bindings.hpp"
-#include "distributed.hpp"
 
 namespace gnomon::python {
 namespace {

@@ -6,11 +6,13 @@
 #include <gnomon/spec.hpp>
 #include <string>
 
+#include "core/shared.hpp"
+
 namespace gnomon {
 namespace detail {
 
 // fmt is compiled into one file of ours, so that the library does not need libfmt at run time.
-std::string vformat(fmt::string_view pattern, fmt::format_args arguments);
+GNOMON_SHARED std::string vformat(fmt::string_view pattern, fmt::format_args arguments);
 
 inline std::string printable(const Dims& dims) { return to_string(dims); }
 inline std::string printable(const Spec& spec) { return to_string(spec); }
@@ -40,9 +42,9 @@ template <class Exception, class... Args>
 }
 
 /// The index of an element, counted in C order, as "5" or "(2, 1)".
-std::string index_words(Dims shape, std::int64_t element);
+GNOMON_SHARED std::string index_words(Dims shape, std::int64_t element);
 
 /// Such as "1.5 MiB".
-std::string byte_count(std::size_t bytes);
+GNOMON_SHARED std::string byte_count(std::size_t bytes);
 
 }  // namespace gnomon

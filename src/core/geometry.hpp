@@ -5,16 +5,18 @@
 #include <gnomon/view.hpp>
 #include <string_view>
 
+#include "core/shared.hpp"
+
 namespace gnomon {
 
 constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return divide_up(a, b) * b; }
 
 /// 0, 1, ... rank - 1.
-Dims all_axes(int rank);
+GNOMON_SHARED Dims all_axes(int rank);
 
 /// Makes negative axes positive. Throws ValueError for one that is repeated or out of range.
-Dims normalized_axes(std::string_view operation, const Dims& axes, int rank);
+GNOMON_SHARED Dims normalized_axes(std::string_view operation, const Dims& axes, int rank);
 
 /// `spec` repeated to `shape` by NumPy's rules. Throws ValueError, naming the operand, if it cannot be.
 Spec broadcast_spec(std::string_view operation, std::string_view operand, const Spec& spec, const Dims& shape);
@@ -39,7 +41,7 @@ struct ByteRange {
   std::int64_t end = 0;
   [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(end - begin); }
 };
-ByteRange byte_range(const Spec& spec);
+GNOMON_SHARED ByteRange byte_range(const Spec& spec);
 
 /// For two ranges in one device's memory, each counted from an address.
 inline bool ranges_meet(const void* a, ByteRange first, const void* b, ByteRange second) {
@@ -51,16 +53,16 @@ inline bool ranges_meet(const void* a, ByteRange first, const void* b, ByteRange
 bool may_overlap_itself(const Spec& spec);
 
 /// True when the ranges of memory that the two views span meet.
-bool may_overlap(const ConstView& a, const ConstView& b);
+GNOMON_SHARED bool may_overlap(const ConstView& a, const ConstView& b);
 
 /// Equal shapes, and equal strides wherever they matter: an axis of one element may have any.
-bool same_layout(const Spec& a, const Spec& b);
+GNOMON_SHARED bool same_layout(const Spec& a, const Spec& b);
 
 /// The same elements of the same memory.
-bool same_elements(const ConstView& a, const ConstView& b);
+GNOMON_SHARED bool same_elements(const ConstView& a, const ConstView& b);
 
 /// Throws ValueError unless `spec` can be written: no conjugation flag and no elements that share an address.
-void require_writable(std::string_view operation, std::string_view operand, const Spec& spec);
+GNOMON_SHARED void require_writable(std::string_view operation, std::string_view operand, const Spec& spec);
 
 /// Throws ValueError unless `spec` is valid and on `device`.
 void require_on(Device device, std::string_view operation, std::string_view operand, const Spec& spec);

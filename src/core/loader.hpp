@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "core/shared.hpp"
+
 namespace gnomon {
 
 class Library;
@@ -33,7 +35,7 @@ struct LibraryRecipe {
 };
 
 /// An open shared library. It is never closed.
-class Library {
+class GNOMON_SHARED Library {
  public:
   /// Looks at the recipe's variable, the copies that the process holds, pip's packages, the conda prefix, the CUDA
   /// toolkit and the system, in that order. Throws LibraryError with what was wrong and the recipe's advice.

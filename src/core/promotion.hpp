@@ -4,13 +4,15 @@
 
 #include <gnomon/dtype.hpp>
 
+#include "core/shared.hpp"
+
 namespace gnomon {
 
 /// FP8 and FP4.
 constexpr bool is_narrow(Dtype dtype) { return is_floating(dtype) && size_of(dtype) == 1; }
 
 /// NumPy's promotion, for types of which at least one is floating. Two narrow types that differ meet in bfloat16.
-Dtype promoted(Dtype a, Dtype b);
+GNOMON_SHARED Dtype promoted(Dtype a, Dtype b);
 
 /// float32 at least, and complex if `dtype` is.
 constexpr Dtype accumulator_for(Dtype dtype) {

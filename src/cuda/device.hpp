@@ -5,13 +5,15 @@
 #include <gnomon/context.hpp>
 #include <gnomon/runtime.hpp>
 
+#include "core/shared.hpp"
+
 namespace gnomon::cuda {
 
 /// Why gpu_count() is zero, and what to do about it. Empty if it is not.
 std::string why_no_gpu();
 
 /// Makes a GPU's primary context current for the scope.
-class DeviceScope {
+class GNOMON_SHARED DeviceScope {
  public:
   explicit DeviceScope(Device device);
   DeviceScope(const DeviceScope&) = delete;
@@ -36,7 +38,7 @@ class SetupScope {
 };
 
 /// A stream that waits for no other, for the scope. Needs a DeviceScope, and is absent from a build without CUDA.
-class SideStream {
+class GNOMON_SHARED SideStream {
  public:
   SideStream();
   SideStream(const SideStream&) = delete;
@@ -66,14 +68,14 @@ class HostFlag {
 std::shared_ptr<Allocator> make_stream_ordered_allocator(Device device);
 
 // These act on the context's stream, and need a DeviceScope.
-void synchronize(const Context& context);
+GNOMON_SHARED void synchronize(const Context& context);
 bool is_capturing(const Context& context);
-void copy_bytes(const Context& context, void* destination, const void* source, std::size_t bytes);
+GNOMON_SHARED void copy_bytes(const Context& context, void* destination, const void* source, std::size_t bytes);
 void zero_bytes(const Context& context, void* destination, std::size_t bytes);
 void set_word(const Context& context, void* destination, std::uint32_t word);
 
-/// Later work on `stream` waits for what is now queued on `other`. Needs a DeviceScope, and a build with CUDA.
-void order_after(Stream stream, Stream other);
+/// Later work on `stream` waits for what is now queued on `other`. Needs a DeviceScope.
+GNOMON_SHARED void order_after(Stream stream, Stream other);
 
 /// Waits for every stream. Needs a DeviceScope.
 void synchronize_device();

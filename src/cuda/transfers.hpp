@@ -5,13 +5,15 @@
 #include <array>
 #include <gnomon/context.hpp>
 
+#include "core/shared.hpp"
+
 namespace gnomon::cuda {
 
 /// It tells GPUs apart across machines, whatever their numbers.
 using Uuid = std::array<char, 16>;
-GNOMON_API Uuid uuid_of(Device device);
+GNOMON_SHARED Uuid uuid_of(Device device);
 
 /// Page-locked host memory, or if there is no more of that, ordinary memory. Needs a DeviceScope.
-GNOMON_API std::shared_ptr<void> allocate_pinned(std::size_t bytes);
+GNOMON_SHARED std::shared_ptr<void> allocate_pinned(std::size_t bytes);
 
 }  // namespace gnomon::cuda

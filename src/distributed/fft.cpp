@@ -1,4 +1,5 @@
 #include <gnomon/distributed/fft.hpp>
+#include <utility>
 
 #include "core/format.hpp"
 #include "core/geometry.hpp"
@@ -18,13 +19,14 @@ struct Step {
   Dims axes;
   Distributed<Spec> result;
   Place place = Place::output;
+  fft::Options options{};
   /// A rank with an empty share has neither.
   std::optional<fft::Plan> transform{};
   std::optional<Exchange> exchange{};
 };
 
 /// From the last step back: a transform works where its input lies, if it can, and an exchange needs two places.
-/// The output serves as one whenever a result has its very layout.
+/// The output's memory serves as one whenever a result fits in it.
 void assign_places(std::vector<Step>& steps) {
   const Spec& output = steps.back().result.local;
   for (std::size_t i = steps.size() - 1; i-- > 0;) {
@@ -32,7 +34,8 @@ void assign_places(std::vector<Step>& steps) {
     Step& step = steps[i];
     if (!next.axes.empty() && step.result.local == next.result.local) {
       step.place = next.place;
-    } else if (next.place != Place::output && step.result.local == output) {
+    } else if (next.place != Place::output && step.result.local.bytes() <= output.bytes() &&
+               step.result.local.dtype == output.dtype) {
       step.place = Place::output;
     } else {
       step.place = next.place == Place::first_buffer ? Place::second_buffer : Place::first_buffer;
@@ -99,9 +102,9 @@ struct FftPlan::State {
         packing_bytes =
             std::max(packing_bytes, step.exchange.emplace(ranks, *source, step.result, by_columns).workspace_bytes());
       } else if (result.size() > 0) {
-        fft::Options local = local_options(options, step.axes, last);
-        local.in_place = before == step.place;
-        step.transform.emplace(context, source->local, result, local);
+        step.options = local_options(options, step.axes, last);
+        step.options.in_place = before == step.place;
+        step.transform.emplace(context, source->local, result, step.options);
       }
       if (step.place != Place::output) {
         std::size_t& bytes = buffer_bytes.at(static_cast<std::size_t>(step.place));
@@ -167,11 +170,19 @@ void FftPlan::execute(const Context& context, const ConstView& input, const View
   });
   Attempt attempt;
   for (const Step& step : plan.steps) {
-    const View target = step.place == Place::output
-                            ? output
-                            : View(buffers.at(static_cast<std::size_t>(step.place)).data(), step.result.local);
+    const bool is_in_output = step.place == Place::output;
+    const View target(is_in_output ? output.data() : buffers.at(static_cast<std::size_t>(step.place)).data(),
+                      step.result.local);
     if (step.exchange) step.exchange->start(context, source, target, packing.data(), attempt)();
-    if (step.transform) attempt([&] { step.transform->execute(context, source, target); });
+    if (step.transform) {
+      attempt([&] {
+        fft::Options in_place = step.options;
+        // The caller's two arrays have turned out to be one.
+        if (std::exchange(in_place.in_place, true) || !same_elements(source, target))
+          return step.transform->execute(context, source, target);
+        fft::Plan(context, source.spec(), target.spec(), in_place).execute(context, source, target);
+      });
+    }
     source = target;
   }
   attempt.settle(plan.ranks.group(), operation);

@@ -4,6 +4,7 @@
 
 #include <exception>
 #include <gnomon/distributed/communicator.hpp>
+#include <map>
 
 namespace gnomon::distributed {
 
@@ -32,6 +33,8 @@ class Group {
   [[nodiscard]] const Traffic& traffic() const { return traffic_; }
   [[nodiscard]] Transport& transport() const { return *transport_; }
   [[nodiscard]] void* nccl_communicator() const { return channel_->nccl_communicator(); }
+  /// A place for what is costly to make for these ranks, such as a library's grid. It is null at first.
+  std::shared_ptr<void>& kept(const std::string& name) { return kept_[name]; }
 
   /// Throws on every rank if any has a `failure`, or if their `words` differ.
   void settle(std::string_view operation, const std::exception_ptr& failure, const std::string& words);
@@ -63,6 +66,8 @@ class Group {
   CommunicatorOptions options_;
   Traffic traffic_;
   std::unique_ptr<Channel> channel_;
+  /// They may use the channel, so they go before it.
+  std::map<std::string, std::shared_ptr<void>> kept_;
 };
 
 /// A rank's local steps between two agreements. After one fails the rest are skipped, but the rank goes on sending and

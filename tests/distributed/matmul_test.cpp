@@ -134,27 +134,37 @@ TEST_P(DistributedMatmul, AppliesTheEpilogOnce) {
 
 TEST_P(DistributedMatmul, SendsWhatTheFormulasSay) {
   if (is_looped()) GTEST_SKIP() << "it sends more on purpose";
-  const std::int64_t p = size();
-  const std::int64_t q = p % 2 == 0 ? 2 : 1;
-  const auto elements_sent = [](const MatmulDistributions& where) {
-    const auto zero = [](const Distribution& each) {
-      return Distributed(zeros(context(), Dtype::float32, each.local_shape(rank())), each);
-    };
+  const std::int64_t all = size();
+  const std::int64_t q = all % 2 == 0 ? 2 : 1;
+  const std::int64_t p = all / q;
+  std::int64_t panels = 1;
+  // Elements and messages.
+  const auto sent = [&](const MatmulDistributions& where) {
+    const Array a = zeros(context(), Dtype::float32, where.a.local_shape(rank()));
+    const Array b = zeros(context(), Dtype::float32, where.b.local_shape(rank()));
+    const MatmulPlan plan(context(), ranks(), where, {a.spec(), b.spec()});
+    const std::string words = plan.describe();
+    if (const std::size_t at = words.find(" panels"); at != std::string::npos)
+      panels = std::stoi(words.substr(words.rfind(' ', at - 1)));
+    const Array d = gnomon::empty(context(), plan.outputs().d);
     const Traffic before = ranks().traffic();
-    matmul(context(), ranks(), zero(where.a), zero(where.b), where.d);
-    return static_cast<std::int64_t>(ranks().traffic().bytes - before.bytes) / 4;
+    plan.execute(context(), {a, b}, d);
+    return Dims{static_cast<std::int64_t>(ranks().traffic().bytes - before.bytes) / 4,
+                static_cast<std::int64_t>(ranks().traffic().messages - before.messages)};
   };
   const auto slabs = [](const Dims& shape, int axis) { return Distribution::slabs(shape, size(), axis); };
-  const auto cyclic = [&](const Dims& shape) { return Distribution::block_cyclic(shape, {{p / q, q}}, {2, 2}); };
+  const auto cyclic = [&](const Dims& shape) { return Distribution::block_cyclic(shape, {{p, q}}, {2, 2}); };
   constexpr std::int64_t m = 24;
   constexpr std::int64_t n = 36;
   constexpr std::int64_t k = 120;
-  EXPECT_EQ(elements_sent({slabs({m, k}, 0), slabs({k, n}, 1), slabs({m, n}, 1)}), m * k * (p - 1) / p);
-  EXPECT_EQ(elements_sent({slabs({m, k}, 1), slabs({k, n}, 0), slabs({m, n}, 0)}), m * n * (p - 1) / p);
-  EXPECT_EQ(elements_sent({slabs({m, k}, 1), slabs({k, n}, 0), Distribution::replicated({m, n}, size())}),
-            2 * m * n * (p - 1) / p);
-  EXPECT_EQ(elements_sent({cyclic({m, k}), cyclic({k, n}), cyclic({m, n})}),
-            (m * k * (q - 1) + k * n * (p / q - 1)) / p);
+  const Dims gathered = sent({slabs({m, k}, 0), slabs({k, n}, 1), slabs({m, n}, 1)});
+  EXPECT_EQ(gathered[0], m * k / all * (all - 1));
+  EXPECT_LE(gathered[1], (all - 1) * (panels / all + 2));
+  const Dims summa = sent({cyclic({m, k}), cyclic({k, n}), cyclic({m, n})});
+  EXPECT_EQ(summa, (Dims{(m * k * (q - 1) + k * n * (p - 1)) / all, panels * (p + q - 2)}));
+  EXPECT_EQ(sent({slabs({m, k}, 1), slabs({k, n}, 0), slabs({m, n}, 0)}), (Dims{m * n / all * (all - 1), all - 1}));
+  EXPECT_EQ(sent({slabs({m, k}, 1), slabs({k, n}, 0), Distribution::replicated({m, n}, size())}),
+            (Dims{2 * m * n / all * (all - 1), 2 * (all - 1)}));
 }
 
 TEST_P(DistributedMatmul, RefusesOnEveryRank) {

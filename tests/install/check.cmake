@@ -19,7 +19,7 @@ run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/consumer -B consumer -G ${GENE
     -DCMAKE_PREFIX_PATH=${SCRATCH}/moved -DWANTED_VERSION=${VERSION}
     -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS})
 run(${CMAKE_COMMAND} --build consumer)
-expect_output("sum 10\ncaught FileError\n" ${SCRATCH}/consumer/consumer)
+expect_output("sum 10\nshare 3\ncaught FileError\n" ${SCRATCH}/consumer/consumer)
 if(PROGRAM)
   expect_output("gnomon ${VERSION}\n" ${SCRATCH}/moved/bin/gnomon --version)
 endif()

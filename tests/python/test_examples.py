@@ -1,4 +1,4 @@
-"""The Python examples check their own results."""
+"""The Python examples check their own results. tests/distributed runs those for several ranks."""
 
 import runpy
 from pathlib import Path
@@ -13,7 +13,7 @@ def case(path):
     return pytest.param(path, id=path.stem, marks=[pytest.mark.gpu] * needs_gpu)
 
 
-@pytest.mark.parametrize("path", [case(path) for path in sorted(EXAMPLES.rglob("*.py"))])
+@pytest.mark.parametrize("path", [case(path) for path in sorted(EXAMPLES.rglob("*.py")) if path.parent.name != "distributed"])
 def test_an_example_runs_to_its_end(path, capsys):
     runpy.run_path(str(path), run_name="__main__")
     assert capsys.readouterr().out

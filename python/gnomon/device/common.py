@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn
 
-import numpy as np
-
 from .. import _core
 from ._checks import positive
 
@@ -45,7 +43,7 @@ class Layout:
 
     @property
     def storage_bytes(self) -> int:
-        return self.cosize * np.dtype(self.dtype).itemsize
+        return self.cosize * self.MM.item_bytes(self.operand)
 
 
 class SharedStorageCalc:

@@ -3,7 +3,7 @@
 Every call is collective: all the ranks make it, in the same order. If it fails on one, it raises on all.
 """
 
-from . import distribution, fft, linalg
+from . import distribution, fft, linalg, sparse
 from ._context import DistributedContext, finalize, get_context, initialize
 from ._memory import allocate_symmetric_memory, free_symmetric_memory
 from .process_group import MPIProcessGroup, ProcessGroup, ReductionOp, TorchProcessGroup
@@ -22,4 +22,5 @@ __all__ = [
     "get_context",
     "initialize",
     "linalg",
+    "sparse",
 ]

@@ -36,7 +36,7 @@ def result_over(operand: Array, given: _core.Spec, result: _core.Spec, package_n
     if package is None or dtype is None or not given.is_contiguous or 0 in result.shape + given.shape:
         return None
     address = _core.locate(operand)[0]
-    room = _rooms.get(address)
+    room: Any = _rooms.get(address)
     if package.__name__ == "torch" and room is operand.untyped_storage():
         room = operand.new_empty(0, dtype=package.uint8).set_(room)
     elif type(room) is not type(operand):

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from gnomon import CudaDataType
+from gnomon.distributed import linalg
 from gnomon.distributed.distribution import Replicated, Slab
 from gnomon.distributed.linalg import advanced
 from gnomon.distributed.linalg.advanced import MatmulEpilog, matmul
@@ -87,3 +88,14 @@ def test_a_fault_on_one_rank_raises_on_all(job):
     if job.size > 1:
         with pytest.raises(ValueError, match="alpha is 2"):
             matmul(x, x, distributions=where, alpha=2 if job.is_last else 1)
+
+
+def test_a_matrix_is_transposed_and_added(job):
+    a, c = job.random((M, N), np.complex128), job.random((N, M), np.complex128)
+    for source, target in zip(job.distributions(a.shape), job.distributions(c.shape)[::-1], strict=True):
+        share, result = job.share(a, source), job.share(c, target, "F")
+        job.assert_share(linalg.transpose(share, distributions=[source, target]), a.T, target)
+        assert linalg.add(share, result, distributions=[source, target], alpha=2, beta=1j, transpose=True) is result
+        job.assert_share(result, 2 * a.T + 1j * c, target, 1e-15)
+    with pytest.raises(ValueError, match=r"shape is \(14, 9\), but the output's is \(9, 14\)"):
+        linalg.add(job.share(a, Slab.X), job.share(c, Slab.X), distributions=[Slab.X, Slab.X])

@@ -100,3 +100,15 @@ def test_the_process_group_reduces_and_broadcasts(job):
     values[0] = job.rank
     group.broadcast_buffer(values, root=job.size - 1)
     assert values[0] == group.allreduce_object(job.rank, op=max) == job.size - 1
+
+
+@pytest.mark.large
+def test_a_message_may_pass_two_gib(job):
+    if job.size != 2:
+        pytest.skip("it is for two ranks")
+    count = 2**29 + 2**20
+    full, empty = Box((0,), (count,)), Box((0,), (0,))
+    share = job.package.arange(count * (job.rank == 0), dtype=np.int32)
+    moved = redistribute(share, *((full, empty) if job.rank == 0 else (empty, full)))
+    assert moved.shape == (count * job.rank,)
+    assert (moved == job.package.arange(len(moved), dtype=np.int32)).all()

@@ -3,4 +3,4 @@ project(consumer LANGUAGES CXX)
 
 find_package(gnomon ${WANTED_VERSION} REQUIRED)
 add_executable(consumer main.cpp)
-target_link_libraries(consumer PRIVATE gnomon::gnomon)
+target_link_libraries(consumer PRIVATE gnomon::gnomon gnomon::distributed)
