@@ -58,7 +58,13 @@ CrewShape shape_for(const CrewStep& step, const GpuProperties& gpu) {
 }
 
 /// True where it takes no more than a few times as long as cuSOLVER.
-bool is_quick_enough(const CrewStep& step) { return rows(step.a.region) <= 128; }
+bool is_quick_enough(const CrewStep& step) {
+  const Region& a = step.a.region;
+  const std::int64_t width = std::max(columns(a), small_order);
+  // But for eigh, cuSOLVER takes one member after another.
+  const std::int64_t at_once = step.kind == CrewKind::eigh ? 1 : std::min<std::int64_t>(members(a), 64);
+  return rows(a) * width * width <= at_once * 128 * 128 * 128;
+}
 
 using Launch = std::function<void(const Context&, const CrewJob&)>;
 
