@@ -91,6 +91,7 @@ TEST_F(NativeGpuSteps, GiveCublasLtsDescriptorsWhichThePlanDoesNotShare) {
   const linalg::MatmulPlan plan(gpu, arrays.at("a").spec(), arrays.at("b").spec(), {.provider = "cublaslt"});
   const Array d = empty(gpu, plan.output());
   const NativeStep step = native_steps(plan).at(0);
+  EXPECT_EQ(step.operands.at(0), "b");
   const NativeLibrary lt(step.library);
   auto* const product = step.get<cublasLtMatmulDesc_t>("desc");
   const cublasLtEpilogue_t relu = CUBLASLT_EPILOGUE_RELU;
