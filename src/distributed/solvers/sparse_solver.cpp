@@ -1,0 +1,291 @@
+// The checks and their bounds are those of docs/sparse-solver.md.
+
+#include <algorithm>
+#include <cmath>
+#include <gnomon/layout.hpp>
+#include <random>
+#include <utility>
+
+#include "core/format.hpp"
+#include "distributed/shares.hpp"
+#include "distributed/solvers/mumps.hpp"
+
+namespace gnomon::distributed {
+namespace {
+
+using sparse::Strategy;
+
+constexpr const char* operation = "sparse solver";
+constexpr int most_steps = 10;
+
+Wide shifted(Wide value, int exponent) { return value * std::ldexp(1.0L, exponent); }
+
+/// What is not finite counts as the worst.
+double backward_error(const Norms& norms, long double of_matrix) {
+  if (!std::isfinite(norms.residual + norms.x)) return INFINITY;
+  return norms.residual == 0 ? 0 : static_cast<double>(norms.residual / (of_matrix * norms.x + norms.b));
+}
+
+bool same_pattern(const SparseRows& a, const SparseRows& b) {
+  return std::ranges::equal(a.entries, b.entries,
+                            [](const auto& x, const auto& y) { return x.row == y.row && x.column == y.column; });
+}
+
+}  // namespace
+
+class SparseSolver::State {
+ public:
+  State(Work work, const SparseOperand& a, const SparseSolverOptions& given) : ranks(work.ranks), options(given) {
+    work.agree([&] {
+      if (ranks.device().is_cuda())
+        fail<ValueError>("MUMPS runs on CPUs, but the communicator is for {}", ranks.device());
+      const Dims& shape = a.distribution.shape();
+      if (shape.size() != 2 || shape[0] != shape[1]) fail<ValueError>("a is {}; expected a square matrix", shape);
+      options.dtype = checked_dtype(a.local.dtype(), options.dtype);
+      // A distribution allows 2^29 at most, which even doubled suits MUMPS's 32-bit indices.
+      order_ = shape[0];
+      return checked(a);
+    });
+    take(work, SparseRows(work, a, options));
+  }
+
+  void factorize(Work work, const SparseOperand& a) {
+    work.agree([&] { return checked(a); });
+    has_factors_ = is_singular_ = false;
+    SparseRows rows(work, a, options);
+    rows.equilibrate(work);
+    take(work, std::move(rows));
+    const Strategy before = info.strategy;
+    try {
+      make_factors(work);
+    } catch (const NumericalError&) {
+      info.strategy = before;
+      throw;
+    }
+  }
+
+  sparse::SolveReport solve(Work work, const Operand& b, const Distributed<View>& x) {
+    work.agree([&] {
+      if (!has_factors_) fail<ValueError>("there are no factors; call factorize first");
+      return checked_sides(work, b, x, *options.dtype, {order_, order_});
+    });
+    const Dims& shape = b.distribution.shape();
+    const std::int64_t sides = shape.size() > 1 ? shape[1] : 1;
+    const Distributed<Array> own(work.matrix(*options.dtype, rows_->count, sides),
+                                 Distribution::slabs({order_, sides}, ranks.size()));
+    work.move_all(b, own);
+    sparse::SolveReport report;
+    // A few at a time, as their residuals are wide.
+    constexpr std::int64_t most_at_once = 16;
+    for (std::int64_t first = 0; first < sides && order_ > 0; first += most_at_once) {
+      const View some = own.local.sliced(1, first, std::min(most_at_once, sides - first));
+      while (const std::optional<std::string> trouble = refine(work, some, report)) {
+        escalate(*trouble);
+        make_factors(work);
+      }
+    }
+    work.move_all(own, x);
+    report.strategy = info.strategy;
+    report.is_singular = is_singular_;
+    return report;
+  }
+
+  Communicator ranks;
+  SparseSolverOptions options;
+  sparse::SolverInfo info{.provider = "mumps", .ordering = "MUMPS's"};
+
+ private:
+  [[nodiscard]] bool is_single() const { return real_dtype(*options.dtype) == Dtype::float32; }
+  [[nodiscard]] double bound() const { return is_single() ? 1e-6 : 1e-14; }
+  [[nodiscard]] double singular_condition() const { return is_single() ? 1e5 : 5e13; }
+  /// A lower bound, from the norms of any solve with the equilibrated matrix.
+  [[nodiscard]] double condition_from(const Norms& norms) const {
+    return norms.x > 0 ? static_cast<double>(rows_->norms[1] * norms.x / (norms.b + norms.residual)) : 0;
+  }
+
+  [[nodiscard]] std::string checked(const SparseOperand& a) const {
+    if (a.distribution.shape() != Dims{order_, order_})
+      fail<ValueError>("a is {}, but the solver is for an order of {}", a.distribution.shape(), order_);
+    checked_dtype(a.local.dtype(), options.dtype);
+    // Only its shape and its device matter.
+    const Spec share{a.local.dtype(), a.local.shape(), Dims::filled(a.local.shape().size(), 0), a.local.device()};
+    return checked_share(ranks, "a", {share, a.distribution}) +
+           text("the type is {}; the view is {}; the factors are {}", static_cast<int>(options.type),
+                static_cast<int>(options.view), *options.dtype);
+  }
+
+  void take(Work& work, SparseRows rows) {
+    const int is_new = factors_ && same_pattern(rows, *rows_) ? 0 : 1;
+    if (std::ranges::max(ranks.group().one_from_each(is_new)) == 1 && order_ > 0) {
+      factors_.reset();
+      factors_ = analysed_by_mumps(work, rows, info);
+      ++info.analyses;
+    }
+    rows_ = std::move(rows);
+  }
+
+  void escalate(const std::string& trouble) {
+    if (rows_->is_definite() || info.strategy == Strategy::global_pivoting) {
+      fail<NumericalError>("{}: {}. It may be singular{}", operation, trouble,
+                           is_single() ? ", or need double precision" : "");
+    }
+    info.strategy = Strategy::global_pivoting;
+  }
+
+  void make_factors(Work& work) {
+    has_factors_ = false;
+    double condition = 0;
+    while (order_ > 0) {
+      if (!factors_->factorize(work, *rows_)) {
+        if (rows_->is_definite())
+          fail<NumericalError>("{}: a is not positive definite: a pivot is not positive", operation);
+        // With weaker pivoting, growth may have wiped out the pivot of a regular matrix.
+        if (std::exchange(info.strategy, Strategy::global_pivoting) == Strategy::global_pivoting)
+          fail<NumericalError>("{}: a is singular: a pivot is zero", operation);
+      } else if (const std::optional<double> shown = probe(work)) {
+        condition = *shown;
+        break;
+      } else {
+        escalate("the factors of a do not solve a probe");
+      }
+    }
+    has_factors_ = true;
+    if (condition > 0) warn_of(work, condition);
+  }
+
+  void warn_of(const Work& work, double condition) {
+    if (std::exchange(is_singular_, true)) return;
+    work.warn(
+        text("a is singular or nearly so: even equilibrated, its condition number is past {:.0e}, so a solution may be "
+             "far off",
+             condition));
+  }
+
+  /// Each column goes to MUMPS at a size near 1. `norms` are those of `measure`.
+  void add_solution(Work& work, const std::vector<Wide>& sides, const std::vector<Norms>& norms,
+                    std::vector<Number>& x) {
+    const std::size_t width = norms.size() / 2;
+    std::vector<long double> scales;
+    for (std::size_t side = 0; side < width; ++side) {
+      const long double size = norms[2 * side + 1].residual;
+      scales.push_back(size > 0 ? std::ldexp(1.0L, std::ilogb(size)) : 1);
+    }
+    std::vector<Number> scaled;
+    work.together([&] { scaled.resize(sides.size()); });
+    for (std::size_t i = 0; i < sides.size(); ++i) scaled[i] = sides[i] / scales[i % width];
+    scaled = factors_->solve(work, scaled, width);
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] = Wide(x[i]) + Wide(scaled[i]) * scales[i % width];
+  }
+
+  /// Solves for a random vector, and if need be again for what is left of it, which for a singular matrix never
+  /// vanishes. Returns the condition number that shows it singular, or zero; or nothing if the factors are unsound.
+  std::optional<double> probe(Work& work) {
+    std::vector<Wide> left;
+    std::vector<Number> x;
+    work.together([&] {
+      std::mt19937_64 random(static_cast<std::uint64_t>(rows_->first));
+      std::uniform_real_distribution<double> part(-1, 1);
+      for (int i = 0; i < rows_->count; ++i) left.emplace_back(part(random));
+      x.resize(left.size());
+    });
+    std::vector<Norms> norms(2, {.residual = 1});
+    constexpr int most_rounds = 12;
+    for (int round = 1;; ++round) {
+      std::ranges::fill(x, 0);
+      add_solution(work, left, norms, x);
+      norms = rows_->measure(work, left, x, 1, left);
+      const double condition = condition_from(norms[1]);
+      const bool has_vanished = norms[1].residual * std::sqrt(order_) < (is_single() ? 1e-4 : 1e-6);
+      const bool goes_well = has_vanished || (norms[1].residual < norms[1].b / 2 && round < most_rounds);
+      if (!goes_well || !(condition < singular_condition()))
+        return condition >= (is_single() ? 1e4 : 1e12) ? std::optional(condition) : std::nullopt;
+      if (has_vanished) return 0;
+    }
+  }
+
+  /// Makes equilibrated unknowns those that the caller's dtype holds. With `leaves`, they become the caller's.
+  void round(std::vector<Number>& x, std::size_t width, bool leaves) const {
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const int exponent = rows_->column_exponents[i / width];
+      const Wide own = shifted(x[i], -exponent);
+      const Wide rounded = is_single() ? Wide(std::complex<float>(own)) : Wide(Number(own));
+      x[i] = leaves ? rounded : shifted(rounded, exponent);
+    }
+  }
+
+  /// Replaces right-hand sides by their solutions, or says why not.
+  std::optional<std::string> refine(Work& work, const View& sides, sparse::SolveReport& report) {
+    const auto width = static_cast<std::size_t>(sides.shape()[1]);
+    std::vector<Number> x;
+    std::vector<Wide> b;
+    std::vector<Wide> residual;
+    work.together([&] {
+      x.resize(static_cast<std::size_t>(sides.size()));
+      copy(work.context, sides, view(x, sides.shape()));
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        if (!std::isfinite(x[i].real()) || !std::isfinite(x[i].imag()))
+          fail<NumericalError>("the right-hand side holds NaN or infinity in row {}", rows_->first + i / width);
+        b.push_back(shifted(std::exchange(x[i], 0), -rows_->row_exponents[i / width]));
+      }
+    });
+    std::vector<Norms> norms = rows_->measure(work, b, x, width, residual);
+    double error = INFINITY;
+    int step = 0;
+    for (;; ++step) {
+      add_solution(work, residual, norms, x);
+      round(x, width, false);
+      norms = rows_->measure(work, b, x, width, residual);
+      const double before = std::exchange(error, 0);
+      for (std::size_t i = 0; i < norms.size(); ++i)
+        error = std::max(error, backward_error(norms[i], rows_->norms.at(i % 2)));
+      // Half the bound leaves room for the rounding in a caller's own check.
+      if (error <= bound() / 2 || step == most_steps || !(error < 0.7 * before)) break;
+    }
+    for (std::size_t i = 0; i < norms.size() && error > bound(); i += 2) {
+      if (!std::isfinite(norms[i].x) || (norms[i].b > 0 && norms[i].x < (is_single() ? 1e-34 : 1e-300)))
+        fail<NumericalError>("{}: the solution overflows or underflows", operation);
+    }
+    if (error > bound()) {
+      return text("the backward error for a is {:.1e} after {} steps of refinement, and at most {} is allowed", error,
+                  step, bound());
+    }
+    report.refinement_steps = std::max(report.refinement_steps, step);
+    for (std::size_t i = 0; i < norms.size(); i += 2) {
+      report.backward_error = std::max(report.backward_error, backward_error(norms[i], rows_->norms[0]));
+      if (norms[i].b > 0)
+        report.residual = std::max(report.residual, static_cast<double>(norms[i].residual / norms[i].b));
+      if (const double condition = condition_from(norms[i + 1]); condition >= singular_condition())
+        warn_of(work, condition);
+    }
+    round(x, width, true);
+    const ConstView real_parts =
+        view(reinterpret_cast<const double*>(x.data()), sides.shape(), {2 * sides.shape()[1], 2});
+    work.together([&] { copy(work.context, is_complex(sides.dtype()) ? view(x, sides.shape()) : real_parts, sides); });
+    return std::nullopt;
+  }
+
+  std::int64_t order_ = 0;
+  std::optional<SparseRows> rows_;
+  std::unique_ptr<SparseFactors> factors_;
+  bool has_factors_ = false;
+  /// Of which it has warned.
+  bool is_singular_ = false;
+};
+
+SparseSolver::SparseSolver(const Context& context, const Communicator& ranks, const SparseOperand& a,
+                           const SparseSolverOptions& options)
+    : state_(std::make_unique<State>(Work(context, ranks, operation), a, options)) {}
+SparseSolver::~SparseSolver() = default;
+
+Dtype SparseSolver::dtype() const { return *state_->options.dtype; }
+sparse::SolverInfo SparseSolver::info() const { return state_->info; }
+
+void SparseSolver::factorize(const Context& context, const SparseOperand& a) {
+  state_->factorize({context, state_->ranks, operation}, a);
+}
+
+sparse::SolveReport SparseSolver::solve(const Context& context, const Operand& b, const Distributed<View>& x) {
+  return state_->solve({context, state_->ranks, operation}, b, x);
+}
+
+}  // namespace gnomon::distributed

@@ -1,0 +1,115 @@
+import warnings
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+import gnomon
+from gnomon.distributed import sparse
+from gnomon.distributed.distribution import Box, Replicated, Slab, redistribute
+from gnomon.distributed.sparse import DirectSolverMatrixType as Type
+from gnomon.distributed.sparse import DirectSolverMatrixViewType as View
+from gnomon.linalg import LinAlgError
+
+N = 36
+
+
+def laplacian():
+    line = 2 * np.eye(6) - np.eye(6, k=1) - np.eye(6, k=-1)
+    return np.kron(line, np.eye(6)) + np.kron(np.eye(6), line)
+
+
+def solved(job, a, b, **options):
+    return sparse.direct_solver(sp.csr_array(job.part(a, Slab.X)), job.part(b, Slab.X), options=options)
+
+
+@pytest.fixture(autouse=True)
+def mumps(job):
+    if job.on_gpu:
+        with pytest.raises(ValueError, match="MUMPS runs on CPUs"):
+            solved(job, np.eye(1), np.ones(1))
+        pytest.skip("MUMPS runs on CPUs")
+    try:
+        # The sequential solver comes first here, and second in the C++ test.
+        gnomon.sparse.advanced.direct_solver(
+            sp.eye_array(2), np.ones(2), options={"provider": "mumps"}, execution="cpu"
+        )
+        job.assert_share(solved(job, 2 * np.eye(1), np.ones(1)), np.array([0.5]), Slab.X)
+    except gnomon.LibraryError as error:
+        if "was not found" not in str(error) and "lacks MUMPS" not in str(error):
+            raise
+        pytest.skip(str(error))
+
+
+def test_any_distributions_solve_within_the_bound(job):
+    scales = 10 ** job.rng.uniform(-8, 8, (2, N))
+    a = (laplacian() * job.random((N, N), np.complex128))[::-1] * np.outer(*scales)
+    b = job.random((N, 2))
+    for of_a, of_b in zip(job.distributions(a.shape), job.distributions(b.shape)[::-1], strict=True):
+        shares = sp.coo_array(job.part(a, of_a)), job.part(b, of_b)
+        with sparse.DirectSolver(*shares, distributions=[of_a, of_b]) as solver:
+            solver.plan()
+            solver.factorize()
+            x = redistribute(solver.solve(), of_b, Replicated())
+        residual = abs(b - a.astype(np.clongdouble) @ x).max(0)
+        error = (residual / (abs(a).sum(1).max() * abs(x).max(0) + abs(b).max(0))).max()
+        assert solver.report.backward_error == pytest.approx(error, rel=0.1, abs=0)
+        assert error <= 1e-14
+        np.testing.assert_allclose(x, gnomon.sparse.advanced.direct_solver(sp.csr_array(a), b, execution="cpu"), 1e-9)
+
+
+def test_values_and_patterns_may_change(job):
+    a, b = laplacian().astype(np.float32), job.random(N, np.float32)
+    # The last rank has every row.
+    rows = Box((0, 0), (N if job.is_last else 0, N))
+    own = sp.csr_array(job.part(np.triu(a), rows))
+    options = {"sparse_system_type": Type.SPD, "sparse_system_view": View.UPPER}
+    with sparse.DirectSolver(own, job.part(b, Slab.X), distributions=[rows, Slab.X], options=options) as solver:
+        solver.plan()
+        with pytest.raises(ValueError, match="call factorize first"):
+            solver.solve()
+        own.data *= -2
+        with pytest.raises(LinAlgError, match="not positive definite"):
+            solver.factorize()
+        own.data *= -1
+        solver.factorize()
+        job.assert_share(solver.solve(), np.linalg.solve(2 * a, b), Slab.X, 1e-5)
+        a[0, -1] = a[-1, 0] = 0.5
+        solver.reset_operands(a=sp.csr_array(job.part(a, rows)))
+        solver.factorize()
+        job.assert_share(solver.solve(), np.linalg.solve(a, b), Slab.X, 1e-5)
+    with pytest.raises(sparse.InvalidDirectSolverState):
+        solver.solve()
+
+
+def test_a_singular_matrix_raises_or_warns(job):
+    floating = laplacian() - np.diag(laplacian().sum(1))
+    for a in (floating, floating * np.outer(*job.rng.uniform(1, 2, (2, N))), np.ones((N, N))):
+        with warnings.catch_warnings(action="error"), pytest.raises((LinAlgError, RuntimeWarning), match="singular"):
+            solved(job, a, job.random(N))
+
+
+def test_bad_operands_raise_on_every_rank(job):
+    last, ones = f"on rank {job.size - 1}", np.ones(N)
+
+    def spoilt(whole, index, value):
+        whole = whole.copy()
+        whole[index] = value
+        return whole
+
+    with pytest.raises(LinAlgError, match=rf"{last}: a holds NaN or infinity at \(35, 1\)"):
+        solved(job, spoilt(laplacian(), (-1, 1), np.nan), ones)
+    with pytest.raises(LinAlgError, match=f"{last}: a is singular: column 35 is empty"):
+        solved(job, spoilt(laplacian(), (slice(None), -1), 0), ones)
+    with pytest.raises(LinAlgError, match="row 0 is empty"):
+        solved(job, np.zeros((N, N)), ones)
+    with pytest.raises(ValueError, match=rf"{last}: a is not symmetric, as its entry at \(35, 1\) shows"):
+        solved(job, spoilt(laplacian(), (-1, 1), 1), ones, sparse_system_type=Type.SYMMETRIC)
+    with pytest.raises(LinAlgError, match=f"{last}: the right-hand side holds NaN or infinity in row 35"):
+        solved(job, laplacian(), spoilt(ones, -1, np.inf))
+    for scale in (1e-200, 1e200):
+        with pytest.raises(LinAlgError, match="the solution overflows or underflows"):
+            solved(job, laplacian() * scale, ones / scale)
+    nothing = sp.coo_array((2**30 // job.size, 2**30))
+    with pytest.raises(ValueError, match=r"expected .* 2\^58 elements"):
+        sparse.direct_solver(nothing, np.broadcast_to(1.0, nothing.shape[:1]))
