@@ -44,6 +44,15 @@ def solve_job(n: int, dtype: str) -> Job:
     return batch_job(lambda module, a, b: module.solve(a, b), direct.batched_solve, a.nbytes + 2 * b.nbytes, a, b)
 
 
+def broadcast_job(n: int, dtype: str) -> Job:
+    a, b = general(1, n, dtype, "cuda")[0], random_tensor((batch_size(n), n, 1), dtype, "cuda")
+    factors = linalg.Factorization(a)
+    peers = peers_for(lambda module, a, b: module.solve(a, b.squeeze(-1).T).T[..., None], a, b)
+    asides = {"from stored factors": lambda: factors.solve(b)}
+    name = f"{dtype}, {len(b)} of order {n}"
+    return Job(name, lambda: linalg.solve(a, b), peers, 2 * b.nbytes, tolerance(dtype), asides=asides)
+
+
 def cholesky_job(n: int, dtype: str) -> Job:
     a = definite(batch_size(n), n, dtype, "cuda")
     return batch_job(
@@ -87,7 +96,9 @@ def spectrum_job(task: str, count: int, n: int, dtype: str) -> Job:
 def spectra() -> list[Table]:
     sizes = {"eig": (4, 8, 16, 32, 64), "eigh": (48, 64, 128), "svd": (48, 64, 128)}
     return [
-        compare(f"256 of {task}", "cuda", (spectrum_job(task, 256, n, dtype) for dtype in REAL for n in orders))
+        compare(
+            f"A batch of 256 for {task}", "cuda", (spectrum_job(task, 256, n, dtype) for dtype in REAL for n in orders)
+        )
         for task, orders in sizes.items()
     ]
 
@@ -144,6 +155,7 @@ def run() -> list[Table]:
     ]
     return [
         *tables,
+        compare("One matrix for a batch of sides", "cuda", (broadcast_job(*case) for case in usual)),
         compare("Batched inv", "cuda", (inverse_job(*case) for case in usual)),
         compare("Batched svd", "cuda", (factor_job("svd", 4096, n) for n in (3, 8, 16, 32))),
         compare("Batched qr", "cuda", (factor_job("qr", 256, n) for n in (16, 64))),

@@ -43,27 +43,25 @@ CrewShape shape_for(const CrewStep& step, const GpuProperties& gpu) {
     return block_size(shape) / shape.size * room_bytes(step, shape.lanes) + for_reductions <=
            static_cast<std::int64_t>(gpu.shared_bytes_per_block);
   };
-  if (const char* tune = std::getenv("GNOMON_TUNE")) {  // TEMPORARY
-    CrewShape shape{1, 1, true};
-    std::sscanf(tune, "%d,%d", &shape.size, &shape.lanes);
-    shape.is_shared = fits(shape);
-    return shape;
-  }
-  const auto threads = [&](int lanes) {
-    return static_cast<int>(std::clamp<std::uint64_t>(std::bit_ceil<std::uint64_t>(lanes * rows(a)), 32, 1024));
+  const auto threads = [&](int each_row) {
+    return static_cast<int>(std::clamp<std::uint64_t>(std::bit_ceil<std::uint64_t>(each_row * rows(a)), 32, 1024));
   };
-  const int lanes = step.kind == CrewKind::eig || rows(a) <= small_order ? 1 : 4;
-  const CrewShape shared{rows(a) <= 6 ? 1 : threads(lanes), lanes, true};
-  return fits(shared) ? shared : CrewShape{threads(8), 8, false};
+  // Much of the time goes to one chain of rotations, so many small crews do better than a few large ones.
+  const bool is_eig = step.kind == CrewKind::eig;
+  const CrewShape shared = rows(a) <= (is_eig ? 8 : 5)        ? CrewShape{1, 1, true}
+                           : is_eig || rows(a) <= small_order ? CrewShape{threads(1), 1, true}
+                                                              : CrewShape{threads(2), 4, true};
+  if (fits(shared)) return shared;
+  return is_eig ? CrewShape{threads(2), 4, false} : CrewShape{threads(8), 8, false};
 }
 
 /// True where it takes no more than a few times as long as cuSOLVER.
 bool is_quick_enough(const CrewStep& step) {
   const Region& a = step.a.region;
+  if (step.kind == CrewKind::eigh) return rows(a) <= (a.spec.dtype == Dtype::complex128 ? 96 : 128);
+  // For the others cuSOLVER takes one member after another.
   const std::int64_t width = std::max(columns(a), small_order);
-  // But for eigh, cuSOLVER takes one member after another.
-  const std::int64_t at_once = step.kind == CrewKind::eigh ? 1 : std::min<std::int64_t>(members(a), 64);
-  return rows(a) * width * width <= at_once * 128 * 128 * 128;
+  return rows(a) * width * width <= std::min<std::int64_t>(members(a), 64) * 128 * 128 * 128;
 }
 
 using Launch = std::function<void(const Context&, const CrewJob&)>;

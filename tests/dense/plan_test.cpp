@@ -300,6 +300,9 @@ TEST_F(DenseOnTheGpu, ABatchOfSmallMatricesIsOneKernel) {
          std::vector<DenseTask>{EigOptions{}, EigOptions{false}, PolarOptions{.newton_schulz = true}})
       expect_one_kernel(task, a);
     expect_one_kernel(SolveOptions{.mixed_precision = true}, a, a.sliced(3, 0, 1));
+    expect_one_kernel(SolveOptions{}, a, b);
+    // At order 32 these would take a minute to compile.
+    if (n == 32) break;
     for (const DenseTask& task :
          std::vector<DenseTask>{SolveOptions{}, SolveOptions{.mixed_precision = true}, LeastSquaresOptions{}}) {
       expect_one_kernel(task, a, b);

@@ -224,6 +224,23 @@ def test_svd_of_deficient_rank(device, dtype, shape):
         assert_equals((wide(u) * wide(s)[..., None, :]) @ wide(vh), given)
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("batched", [False, True])
+def test_cusolvers_spectra_where_ours_are_the_default(dtype, batched):
+    theirs = {"provider": "cusolver"}
+    for a in cases(40, 40, dtype, batched, "hermitian"):
+        for subset in (None, (2, 4)):
+            values, vectors = map(wide, linalg.eigh(on("cuda", a), subset_by_index=subset, **theirs))
+            assert_small(wide(a) @ vectors - vectors * values[..., None, :], norm(wide(a)), dtype, 40)
+            assert_small(adjoint(vectors) @ vectors - np.eye(values.shape[-1]), 1, dtype, 40)
+    for a in cases(40, 40, dtype, batched):
+        values, vectors = map(wide, linalg.eig(on("cuda", a), **theirs))
+        assert_small(wide(a) @ vectors - vectors * values[..., None, :], norm(wide(a)) * norm(vectors), dtype, 40)
+        u, s, vh = map(wide, linalg.svd(on("cuda", a), **theirs))
+        assert_equals((u * s[..., None, :]) @ vh, a)
+        assert_small((wide(linalg.svdvals(on("cuda", a), **theirs)) - s)[..., None, :], norm(wide(a)), dtype, 40)
+
+
 def test_a_large_cholesky_factor(device, dtype):
     a = random_array((1100, 1100), dtype)
     a = a + adjoint(a) + 200 * np.eye(1100, dtype=dtype)
