@@ -1,6 +1,8 @@
 """Each library's main work, through the bindings alone and against NumPy. CuPy only holds the memory."""
 
 import inspect
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -286,3 +288,28 @@ def test_cudss_solves(bound, memory, from_a_pool):
     cudss.data_destroy(handle, data)
     cudss.config_destroy(config)
     cudss.destroy(handle)
+
+
+def test_nvshmem_puts_a_number(bound):
+    bound("nvshmem")
+    pytest.importorskip("cupy")
+    # In a process of its own, as its state is global.
+    code = """
+import cupy as cp
+from gnomon.bindings import nvshmem
+cp.zeros(1)
+identity, attributes = nvshmem.UniqueId(), nvshmem.InitAttr()
+nvshmem.get_uniqueid(identity.ptr)
+nvshmem.set_attr_uniqueid_args(0, 1, identity.ptr, attributes.ptr)
+nvshmem.hostlib_init_attr(nvshmem.Flags.INIT_WITH_UNIQUEID, attributes.ptr)
+shared = nvshmem.calloc(3, 4)
+nvshmem.int_p(shared + 4, 42, nvshmem.my_pe())
+nvshmem.barrier_all_on_stream(0)
+cp.cuda.runtime.deviceSynchronize()
+print(cp.ndarray(3, "i4", cp.cuda.MemoryPointer(cp.cuda.UnownedMemory(shared, 12, None, 0), 0)).tolist())
+nvshmem.free(shared)
+nvshmem.hostlib_finalize()
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    assert "[0, 42, 0]" in done.stdout

@@ -36,7 +36,8 @@ def set_async_workspace_allocator(cudss_handle: int, pool_handle: int) -> bool:
     try:
         _raw.get_device_mem_handler(cudss_handle, handler.ctypes.data)
     except cuDSSError as error:
-        if error.status != _raw.Status.NOT_INITIALIZED:
+        # This is how it says that there is none. A bad handle fails again below.
+        if error.status not in (_raw.Status.INVALID_VALUE, _raw.Status.NOT_INITIALIZED):
             raise
     if handler["device_alloc"].any():
         return False
