@@ -86,6 +86,15 @@ TEST_F(DeviceRandom, PseudorandomBitsAreThoseOfCurandsHostApi) {
   expect_subsequences_of<Mrg32k3a>(CURAND_RNG_PSEUDO_MRG32K3A);
 }
 
+TEST_F(DeviceRandom, Mrg32k3aHasEverySubsequenceAndNoSeedThatStandsStill) {
+  Mrg32k3a stepping(7, 5);
+  for (int step = 0; step < 4096; ++step) stepping.skip_subsequences(1ULL << 50);
+  Mrg32k3a leaping(7, (1ULL << 62) + 5);
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(leaping.bits(), stepping.bits());
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_DEATH(Mrg32k3a(0xAAAAAAAA55555555, 0), "");
+}
+
 TEST_F(DeviceRandom, PhiloxBitsAreThoseOfOurFills) {
   std::vector<std::uint32_t> expected(12);
   random::Generator(77, 5).fill(random::Bits{}, view(expected));

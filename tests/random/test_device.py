@@ -180,7 +180,10 @@ def test_pseudorandom_bits_and_skips(name):
 def test_a_sequence_of_mrg32k3a_is_many_subsequences():
     first, second = started("MRG32k3a"), started("MRG32k3a")
     skip(random.skipahead_sequence, 1, first)
-    skip(random.skipahead_subsequence, 2 ** (127 - 76), second)
+    for _ in range(2):
+        skip(random.skipahead_subsequence, 2**50, second)
+    skip(random.skipahead_sequence, 3, first)
+    skip(random.skipahead_subsequence, 3 * 2**51, second)
     np.testing.assert_array_equal(drawn(random.rand, first, 3), drawn(random.rand, second, 3))
 
 

@@ -14,6 +14,18 @@
 #endif
 
 namespace gnomon::device {
+namespace detail {
+
+/// Stops the kernel with an error.
+GNOMON_RANDOM void stop_unless(bool condition) {
+#if defined(__CUDACC__)
+  if (!condition) __trap();
+#else
+  if (!condition) __builtin_trap();
+#endif
+}
+
+}  // namespace detail
 
 /// What every generator draws. A draw of 2 or 4 is one of CUDA's vectors, such as float4.
 /// It holds cuRAND's state and nothing else, so arrays of either can be read as the other.
@@ -101,14 +113,7 @@ class RandomGenerator {
   GNOMON_RANDOM auto poisson(double mean) {
     static_assert(has_normals, "on the host, a Sobol generator draws only bits and uniform numbers");
     static_assert(Count == 1 || (Count == 4 && is_philox), "Poisson counts come one at a time, or 4 from Philox");
-    const bool is_in_range = mean >= 0 && mean <= 4e9;
-    if (!is_in_range) {
-#if defined(__CUDACC__)
-      __trap();
-#else
-      __builtin_trap();
-#endif
-    }
+    detail::stop_unless(mean >= 0 && mean <= 4e9);
     if constexpr (Count == 4) {
       return curand_poisson4(&state, mean);
     } else {
@@ -129,12 +134,20 @@ class RandomGenerator {
 
 template <class State>
 class PseudoRandom : public RandomGenerator<State> {
+  static constexpr bool is_mrg = detail::is_same<State, curandStateMRG32k3a_t>;
+
  public:
   /// Uninitialised, as in an array.
   PseudoRandom() = default;
   /// Give the threads one seed and a subsequence each. `offset` counts calls of bits().
   GNOMON_RANDOM PseudoRandom(unsigned long long seed, unsigned long long subsequence, unsigned long long offset = 0) {
-    curand_init(seed, subsequence, offset, &this->state);
+    curand_init(seed, is_mrg ? 0 : subsequence, offset, &this->state);
+    if constexpr (is_mrg) {
+      // A few seeds leave a recurrence at zero for ever.
+      const auto moves = [](const auto& words) { return (words[0] | words[1] | words[2]) != 0; };
+      detail::stop_unless(moves(this->state.s1) && moves(this->state.s2));
+      skip_subsequences(subsequence);
+    }
   }
 
   /// As `count` calls of bits() would.
@@ -142,8 +155,10 @@ class PseudoRandom : public RandomGenerator<State> {
 
   /// To the same offset of a later subsequence.
   GNOMON_RANDOM void skip_subsequences(unsigned long long count) {
-    if constexpr (detail::is_same<State, curandStateMRG32k3a_t>) {
-      skipahead_subsequence(count, &this->state);
+    if constexpr (is_mrg) {
+      // cuRAND's table of subsequences ends at 2^51, which make one sequence. Past it, the state would become zero.
+      skipahead_subsequence(count % (1ULL << 51), &this->state);
+      if (count >> 51 != 0) skipahead_sequence(count >> 51, &this->state);
     } else {
       skipahead_sequence(count, &this->state);
     }
