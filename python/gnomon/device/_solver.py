@@ -126,7 +126,7 @@ class Solver(Descriptor):
     @property
     def _threads_per_matrix(self) -> int:
         extent = max(*self._shapes[0], self._shapes[1][1])
-        return 1 << (extent - 1).bit_length() if extent <= 16 else 128 if extent <= 64 else 256
+        return 1 << (extent - 1).bit_length() if extent <= 32 else 128 if extent <= 64 else 256
 
     def _parse_batches(self, given: object) -> int:
         item_bytes = np.dtype(self.value_type).itemsize
