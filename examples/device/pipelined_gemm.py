@@ -26,8 +26,8 @@ def product(pipeline, c):
 def prepare(a, b, c):
     """A function that starts c = a b, for matrices of whole tiles on the GPU."""
     pipeline = MM.suggest_device_pipeline(STAGES, a, b)
-    device.allow_shared_memory(product, pipeline.buffer_size, pipeline, c)
-    launch = product[(c.shape[1] // COLUMNS, c.shape[0] // ROWS), pipeline.block_dim, 0, pipeline.buffer_size]
+    kernel = device.allow_shared_memory(product, pipeline.buffer_size, pipeline, c)
+    launch = kernel[(c.shape[1] // COLUMNS, c.shape[0] // ROWS), pipeline.block_dim, 0, pipeline.buffer_size]
     return lambda: launch(pipeline, c)
 
 

@@ -44,7 +44,7 @@ class Router {
 
   /// The axes that can be transformed where the data lies. The halved one is real's first, and the last back to real.
   [[nodiscard]] Dims ready_in(const Distribution& distribution) const {
-    const Dims whole = those_of(left_, [&](auto axis) { return is_undivided(distribution, axis); });
+    Dims whole = those_of(left_, [&](auto axis) { return is_undivided(distribution, axis); });
     if (kind_ == Kind::r2c && left_.contains(halved_) && !whole.contains(halved_)) return {};
     if (kind_ == Kind::c2r && whole != left_) return those_of(whole, [&](auto axis) { return axis != halved_; });
     return whole;

@@ -181,11 +181,11 @@ std::string MatmulPlan::describe() const {
               plan.unfinished ? "  apply the epilog\n" : "");
 }
 
-void MatmulPlan::execute(const Context& context, const linalg::MatmulOperands& given,
+void MatmulPlan::execute(const Context& context, const linalg::MatmulOperands& operands,
                          const linalg::MatmulParts<View>& results) const {
   const State& plan = *state_;
-  if (plan.alone) return plan.alone->execute(context, given, results);
-  linalg::MatmulOperands operands = given;
+  if (plan.alone) return plan.alone->execute(context, operands, results);
+  linalg::MatmulOperands used = operands;
   std::vector<Array> buffers;
   std::array<Array, 3> set_aside;
   Array running;
@@ -195,14 +195,14 @@ void MatmulPlan::execute(const Context& context, const linalg::MatmulOperands& g
   Array packing;
   plan.ranks.agree(operation, [&] {
     require_context(plan.ranks, context);
-    require_all_planned(given.specs(), plan.specs);
+    require_all_planned(operands.specs(), plan.specs);
     require_planned("d", results.d.spec(), plan.outputs.d);
     if (plan.gradient && !results.bias_gradient) fail<ValueError>("the results lack the bias's gradient");
     // The result is written while the factors are still being read.
-    if (may_overlap(given.a.array, results.d)) operands.a = set_aside[0] = clone(context, given.a.array);
-    if (may_overlap(given.b.array, results.d)) operands.b = set_aside[1] = clone(context, given.b.array);
-    if (given.c && may_overlap(*given.c, results.d) && !same_elements(*given.c, results.d))
-      operands.c = set_aside[2] = clone(context, *given.c);
+    if (may_overlap(operands.a.array, results.d)) used.a = set_aside[0] = clone(context, operands.a.array);
+    if (may_overlap(operands.b.array, results.d)) used.b = set_aside[1] = clone(context, operands.b.array);
+    if (operands.c && may_overlap(*operands.c, results.d) && !same_elements(*operands.c, results.d))
+      used.c = set_aside[2] = clone(context, *operands.c);
     for (const std::size_t bytes : plan.algorithm->buffers()) buffers.push_back(scratch(context, bytes));
     const auto made = [&](const std::optional<Spec>& spec) { return spec ? gnomon::empty(context, *spec) : Array(); };
     running = made(plan.running);
@@ -211,16 +211,16 @@ void MatmulPlan::execute(const Context& context, const linalg::MatmulOperands& g
     moved_c = made(plan.moved_c);
     const auto bytes_for = [](const std::optional<Exchange>& each) { return each ? each->workspace_bytes() : 0; };
     packing = scratch(context, std::max(bytes_for(plan.move_c), bytes_for(plan.bring_home)));
-    const std::complex<double> beta = given.beta.value_or(0);
-    return plan.words + text("alpha is {} + {}i; beta is {} + {}i", given.alpha.real(), given.alpha.imag(), beta.real(),
-                             beta.imag());
+    const std::complex<double> beta = operands.beta.value_or(0);
+    return plan.words + text("alpha is {} + {}i; beta is {} + {}i", operands.alpha.real(), operands.alpha.imag(),
+                             beta.real(), beta.imag());
   });
 
   Attempt attempt;
-  if (plan.move_c) plan.move_c->start(context, *operands.c, moved_c, packing.data(), attempt)();
+  if (plan.move_c) plan.move_c->start(context, *used.c, moved_c, packing.data(), attempt)();
   linalg::MatmulParts<View> local = results;
   if (plan.options.bias_gradient == BiasGradient::none) local.bias_gradient.reset();
-  const LocalProducts products(context, operands, plan.options, local, plan.move_c ? moved_c : operands.c);
+  const LocalProducts products(context, used, plan.options, local, plan.move_c ? moved_c : used.c);
   const View whole = plan.unfinished ? unfinished : results.d;
   const View made = plan.elsewhere ? elsewhere : whole;
   plan.algorithm->run(context, products, buffers, plan.running ? running : made, made, plan.is_fused, attempt);
@@ -233,7 +233,7 @@ void MatmulPlan::execute(const Context& context, const linalg::MatmulOperands& g
     });
   }
   attempt.settle(plan.ranks.group(), operation);
-  if (plan.gradient) plan.gradient->run(context, operands, *results.bias_gradient);
+  if (plan.gradient) plan.gradient->run(context, used, *results.bias_gradient);
   if (plan.options.amax) take_largest(context, plan.ranks, *results.amax);
   if (plan.options.auxiliary_amax) take_largest(context, plan.ranks, *results.auxiliary_amax);
 }

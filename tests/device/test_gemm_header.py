@@ -90,7 +90,7 @@ class Case:
         m, n, k = self.shape
         size, _, size_c = (np.dtype(dtype).itemsize for dtype in self.dtypes)
         if self.odd_tiles:
-            return 137 * size * (max(m, k) + max(k, n) + 1)
+            return 137 * size * (sum(lines for lines, _ in self.lines) + 1)
         padding = 32 // size
         stage = size * sum((length + padding) * lines for lines, length in self.lines[:2])
         return max(stage * max(self.stages, 1), (m + 8) * (n + 8) * size_c * (self.stages > 0))

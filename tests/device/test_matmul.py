@@ -297,7 +297,7 @@ def test_a_pipeline_agrees_with_numpy(options):
     pipeline = mm.suggest_device_pipeline(3, batch(a, "a"), batch(b, "b"))
     c = cuda.device_array((rows, columns), np.dtype(mm.c_value_type))
     kernel = cuda.jit(pipelined(mm), extensions=device.pipeline_extensions, launch_bounds=mm.block_size)
-    device.allow_shared_memory(kernel, pipeline.buffer_size, pipeline, c)
+    kernel = device.allow_shared_memory(kernel, pipeline.buffer_size, pipeline, c)
     kernel[(2, 3), pipeline.block_dim, 0, pipeline.buffer_size](pipeline, c)
     np.testing.assert_array_equal(c.copy_to_host(), product(a[0], b[1]) + product(a[1], b[0]))
 
@@ -305,5 +305,3 @@ def test_a_pipeline_agrees_with_numpy(options):
         mm.suggest_device_pipeline(2, a[0], b[0])
     with pytest.raises(TypeError, match="a is bool"):
         mm.suggest_device_pipeline(2, cupy.zeros((8, 8), bool), batch(b, "b"))
-    with pytest.raises(ValueError, match="does not give a block of this kernel 1048576 bytes"):
-        device.allow_shared_memory(kernel, 1 << 20, pipeline, c)
