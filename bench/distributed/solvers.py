@@ -7,17 +7,18 @@ from ctypes import byref, c_double, c_int, c_void_p
 from typing import Any
 
 import numpy as np
-from mpi4py import MPI
-
-import gnomon
 from distributed.memory import peak_over_share
 from distributed.ranks import WORLD, compare, require_equal, say
 from distributed.speed import opened
+from mpi4py import MPI
+
+import gnomon
 from gnomon import distributed
 from gnomon.distributed import linalg
 from gnomon.distributed.distribution import BlockCyclic, ProcessGrid, Slab
 
 BLOCK = 128
+MMAP_THRESHOLD = -3
 ONE = byref(c_int(1))
 
 
@@ -105,6 +106,8 @@ def run(n: int = 4096, rounds: int = 5) -> None:
 def memory(n: int = 2048) -> None:
     """From slabs, which must be redistributed. Each runs small first, as a library's own buffers are made once."""
     distributed.initialize(None, WORLD)
+    # As past 32 MiB, arrays get mappings of their own, so that what earlier calls left in the heap does not count.
+    ctypes.CDLL(None).mallopt(MMAP_THRESHOLD, 1 << 17)
     rows = {"distribution": Slab.X}
     system = functools.partial(linalg.solve, distributions=[Slab.X, Slab.X])
     works: dict[str, tuple[Callable[..., Any], int]] = {
@@ -121,6 +124,7 @@ def memory(n: int = 2048) -> None:
         for order in (n // 2, n):
             operands = share_of(Slab.X, (order, order), order), share_of(Slab.X, (order, 8))
             figures[name] = peak_over_share(work, *operands[:count])
+    figures["polar"] *= 2 / 3  # P is a third share, beside a and U.
     listed = ", ".join(f"{name} {ratio:.2f}" for name, ratio in figures.items())
     say(f"peak memory over share, on {WORLD.size} ranks: {listed}")
 

@@ -1,5 +1,6 @@
 #include <gnomon/linalg.hpp>
 
+#include "core/os.hpp"
 #include "distributed/ranks.hpp"
 #include "distributed/solvers/cusolvermp_library.hpp"
 
@@ -25,15 +26,16 @@ class DistributedSolve : public test::RanksTest {
   static double tolerance(Dtype dtype) { return real_dtype(dtype) == Dtype::float32 ? 1e-4 : 1e-12; }
 
   /// Why ScaLAPACK or cuSOLVERMp cannot serve, or nothing.
-  std::string obstacle() {
+  static std::string obstacle() {
     const Array one = test::filled(context(), Dtype::float64, {1, 1}, 1);
     try {
-      const Factorization factors(context(), ranks(), Operand(one, Distribution::replicated({1, 1}, size())));
+      const Factorization factors(context(), ranks(), Operand(one, Distribution::replicated({1, 1}, size())),
+                                  {.dense = {.provider = device().is_cpu() ? "scalapack" : "cusolvermp"}});
     } catch (const Error& error) {
-      std::string words = error.what();
-      if (words.find("was not found") != std::string::npos || words.find("needs NCCL") != std::string::npos)
-        return words;
-      throw;
+      const bool lacks_nccl = device().is_cuda() && (size() > 1 || GetParam().ends_with("staged"));
+      EXPECT_THAT(error.what(), ::testing::HasSubstr(lacks_nccl ? "cuSOLVERMp needs NCCL" : "was not found"));
+      EXPECT_FALSE(device().is_cuda() && !lacks_nccl && os::environment("GNOMON_REQUIRE_GPU") == "1") << error.what();
+      return error.what();
     }
     return {};
   }
@@ -209,7 +211,7 @@ TEST_P(DistributedSolve, AFailureIsEveryRanks) {
   REQUIRE_PROVIDER();
   const Array good = regular(Dtype::float64, 12, 12);
   const auto failure = [&](Method method, const Array& a) {
-    return [=, this, own = share_of(a, Distribution::slabs(a.shape(), size()))] {
+    return [=, own = share_of(a, Distribution::slabs(a.shape(), size()))] {
       const Factorization factors(context(), ranks(), own, {.method = method, .dense = {.block = 2}});
     };
   };
@@ -220,6 +222,28 @@ TEST_P(DistributedSolve, AFailureIsEveryRanks) {
   const Array spoilt = changed(good, [](auto i, auto j, Number value) { return i == 11 && j == 3 ? NAN : value; });
   const std::string where = "on rank " + std::to_string(size() - 1) + ": a holds NaN or infinity at (11, 3)";
   EXPECT_THAT(failure(Method::lu, spoilt), throws<NumericalError>(size() > 1 || is_looped() ? where : "holds NaN"));
+}
+
+TEST_P(DistributedSolve, KeepsWithinFourShares) {
+  if (device().is_cuda() || is_looped()) GTEST_SKIP() << "for the memory of CPUs, with messages between ranks alone";
+  const std::int64_t n = 96;
+  const Distribution rows = Distribution::slabs({n, n}, size());
+  const Array whole = regular(Dtype::float32, n, n);
+  const std::array own{share_of(whole, rows), share_of(whole, rows), share_of(whole, rows)};
+  // The operands and the results are the first of the four.
+  const auto limited = [&](std::size_t shares) {
+    return context().with_memory_limit(3 * shares * own[0].local.spec().bytes());
+  };
+  const DenseOptions small{.block = 4, .provider = "scalapack"};
+  EXPECT_NO_THROW(polar(limited(3), ranks(), own[0], own[1], own[2], false, small));
+  REQUIRE_PROVIDER();
+  for (const Method method : {Method::lu, Method::cholesky, Method::qr})
+    EXPECT_NO_THROW(Factorization(limited(1), ranks(), own[0], {.method = method, .dense = small}));
+  const Array values = gnomon::empty(host, Dtype::float32, {n});
+  EXPECT_NO_THROW(eigh(limited(2), ranks(), own[0], {}, values, own[1], small));
+  const Context starved = rank() == size() - 1 ? context().with_memory_limit(1000) : context();
+  EXPECT_THAT([&] { Factorization(starved, ranks(), own[0], {.dense = small}); },
+              throws<MemoryError>("on rank " + std::to_string(size() - 1)));
 }
 
 sparse::Tensor tensor_of(const ConstView& dense) {

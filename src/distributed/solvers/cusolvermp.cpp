@@ -80,11 +80,13 @@ class Cusolvermp final : public Provider {
   Cusolvermp(const Cusolvermp&) = delete;
   Cusolvermp& operator=(const Cusolvermp&) = delete;
   ~Cusolvermp() override {
-    const cuda::DeviceScope scope(device_);
-    // The last stream may be gone.
-    api().SetStream(handle_.get(), nullptr);
-    grid_.reset();
-    handle_.reset();
+    // At the end of a process the driver may be gone, and so may the last stream before that.
+    Attempt()([&] {
+      const cuda::DeviceScope scope(device_);
+      api().SetStream(handle_.get(), nullptr);
+      grid_.reset();
+      handle_.reset();
+    });
   }
 
 #define GNOMON_CALL(name, ...) \

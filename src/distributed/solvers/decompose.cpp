@@ -43,6 +43,37 @@ Factor agreed_hermitian(const Work& work, Factor a, const DenseOptions& options,
   return a;
 }
 
+/// Keeps what one step frees for the next, which asks for the same sizes. The system's heap would grow with each.
+class Recycler final : public Allocator {
+ public:
+  explicit Recycler(std::shared_ptr<Allocator> upstream) : upstream_(std::move(upstream)) {}
+  ~Recycler() override {
+    for (const Block& block : blocks_) upstream_->deallocate(block.memory, block.bytes, nullptr);
+  }
+
+  void* allocate(std::size_t bytes, Stream /*stream*/) override {
+    const auto suits = [&](const Block& block) { return !block.is_taken && block.bytes == bytes; };
+    if (const auto idle = std::ranges::find_if(blocks_, suits); idle != blocks_.end()) {
+      idle->is_taken = true;
+      return idle->memory;
+    }
+    blocks_.reserve(blocks_.size() + 1);
+    return blocks_.emplace_back(Block{upstream_->allocate(bytes, nullptr), bytes}).memory;
+  }
+  void deallocate(void* memory, std::size_t /*bytes*/, Stream /*stream*/) noexcept override {
+    std::ranges::find(blocks_, memory, &Block::memory)->is_taken = false;
+  }
+
+ private:
+  struct Block {
+    void* memory;
+    std::size_t bytes;
+    bool is_taken = true;
+  };
+  std::shared_ptr<Allocator> upstream_;
+  std::vector<Block> blocks_;
+};
+
 /// d = alpha a b + beta d
 void multiply(Work& work, const Operand& a, const Operand& b, const Tiles& d, double alpha = 1, double beta = 0) {
   const linalg::MatmulOperands operands{.a = a.local, .b = b.local, .c = d.local, .alpha = alpha, .beta = beta};
@@ -214,7 +245,9 @@ int polar(const Context& context, const Communicator& ranks, const Operand& a, c
   const Tiling tiling = Tiling::of(work, tall(a).distribution, options);
   Tiles x = tiled(work, tall(a), tiling, dtype);
   Tiles spare(work, tiling, dtype, x.distribution.shape());
+  if (context.device().is_cpu()) work.context = context.with_allocator(std::make_shared<Recycler>(context.allocator()));
   const int steps = orthonormalize(work, x, spare, survey(work, "a", a, x));
+  work.context = context;
 
   work.move_all(tall(a), spare);
   const Tiles positive(work, tiling, dtype, p.distribution.shape());

@@ -250,6 +250,13 @@ Distributed<Array> Factorization::solve(const Context& context, const Operand& b
 Distributed<Array> solve(const Context& context, const Communicator& ranks, const Factor& a, const Operand& b,
                          FactorizationOptions options) {
   if (!options.dtype) options.dtype = working_dtype(a.matrix.local.dtype(), b.local.dtype());
+  // Before the factorisation, which is long.
+  ranks.agree(operation, [&] {
+    const auto [whole, sides] = std::pair(a.matrix.distribution.shape(), b.distribution.shape());
+    if (sides.size() > 2 || sides[0] != whole[0])
+      fail<ValueError>("a is {}, which does not suit a b of {}", whole, sides);
+    return checked_share(ranks, "b", b.spec());
+  });
   return Factorization(context, ranks, a, options).solve(context, b);
 }
 

@@ -55,7 +55,7 @@ class Substitution {
         }
         solve(part(a_, now, now).local, due, found);
       }
-      pass(owner, column, found, [&](std::size_t /*place*/) { return found; }, false);
+      pass(owner, column, found, [&](std::size_t /*place*/) { return View(found); }, false);
       subtract(part(a_, later, now).local, found, part(sums, later, {0, sides_}).local);
     });
     work_.move(beside(1, solved_room, true), x_);

@@ -1,4 +1,5 @@
 import contextlib
+import os
 import warnings
 
 import numpy as np
@@ -30,7 +31,8 @@ def vendor(job):
         linalg.cholesky(job.package.eye(1), distribution=Replicated(), **keywords)
     except (gnomon.LibraryError, ValueError) as error:
         shares_a_gpu = job.on_gpu and job.size > 1 and "cuSOLVERMp needs NCCL" in str(error)
-        if not shares_a_gpu and "was not found" not in str(error):
+        is_required = job.on_gpu and os.environ.get("GNOMON_REQUIRE_GPU") == "1"
+        if not shares_a_gpu and (is_required or "was not found" not in str(error)):
             raise
         pytest.skip(str(error))
     return keywords
@@ -131,9 +133,9 @@ def test_a_numerically_singular_matrix_warns_on_every_rank(job, vendor):
                 smallest < 1e-16
             )
     # One rank's filter stops them all.
-    with warnings.catch_warnings(action="error" if job.is_last else "ignore"):
-        with pytest.raises(RuntimeWarning if job.is_last else RuntimeError, match="singular to working precision"):
-            linalg.Factorization(job.share(a, Slab.X), distribution=Slab.X, **vendor)
+    action, kind = ("error", RuntimeWarning) if job.is_last else ("ignore", RuntimeError)
+    with warnings.catch_warnings(action=action), pytest.raises(kind, match="singular to working precision"):
+        linalg.Factorization(job.share(a, Slab.X), distribution=Slab.X, **vendor)
 
 
 def test_bad_matrices_raise_on_every_rank(job, vendor):
@@ -155,6 +157,8 @@ def test_bad_arguments_raise_on_every_rank(job):
     a, b = job.share(regular(job), Slab.X), job.share(job.random(N), Slab.X)
     with pytest.raises(ValueError, match=r"a is \(20, 3\); expected a square matrix"):
         linalg.solve(a[:, :3], b, distributions=ROWS)
+    with pytest.raises(ValueError, match=r"does not suit a b of \(3,\)"):
+        linalg.solve(a, job.share(np.ones(3), Slab.X), distributions=ROWS)
     with pytest.raises(ValueError, match="the structure of a does not suit the method"):
         linalg.solve(a, b, distributions=ROWS, assume_a="symmetric")
     with pytest.raises(ValueError, match=rf"on rank {job.size - 1}: the block is 0"):

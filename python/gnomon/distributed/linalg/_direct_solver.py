@@ -41,6 +41,7 @@ class DirectSolver(Dense):
     ) -> None:
         super().__init__({"a": a, "b": b}, options, stream)
         self._factors: _core.DistributedFactorization | None = None
+        self._overwritten: object = None
         with self._together() as facts:
             of_a, of_b = pair_of(distributions)
             facts += [f"inplace_a is {bool(self.options.inplace_a)}", f"inplace_b is {bool(self.options.inplace_b)}"]
@@ -96,8 +97,8 @@ class DirectSolver(Dense):
     def reset_operands(self, *, a: Array = None, b: Array = None, stream: Any = None) -> None:
         """Replaces operands by others of the same package, device, dtype and shape. A new `a` must be factorised."""
         with self._together() as facts:
-            facts.append(f"a is {'kept' if a is None else 'new'}")
             self._reset({"a": a, "b": b}, stream, checked=True)
+            facts.append(f"a is {'kept' if a is None else 'new'}")
         self.reset_operands_unchecked(a=a, b=b, stream=stream)
 
     def reset_operands_unchecked(self, *, a: Array = None, b: Array = None, stream: Any = None) -> None:

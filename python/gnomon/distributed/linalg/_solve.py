@@ -2,13 +2,12 @@
 
 import operator
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from ... import _core
 from ..._arguments import Array, dtype_name
 from ...linalg._dense.call import TRIANGULAR, Method, Reading, Trans, assumed, form_of
 from .._collective import Collective, CollectiveOptions
-from .._context import together
 from .._distributions import Distribution
 from .._shares import for_axes, pair_of
 
@@ -24,7 +23,7 @@ class Dense(Collective):
 
     _operation = "solve"
     _freed_error = InvalidDirectSolverState
-    _options_class: Any = CollectiveOptions
+    _options_class: ClassVar[type[Any]] = CollectiveOptions
 
     def _share(self, name: str, array: Array, distribution: Any) -> Share:
         with self._together():
@@ -106,10 +105,15 @@ def solve(
         block: The side of the blocks that the work is shared out in.
         provider: Forces "scalapack" or "cusolvermp" on one rank, where the local solvers would serve.
     """
-    with together("solve"):
-        of_a, of_b = pair_of(distributions)
-        specs = {name: _core.inspect("solve", name, array)[1] for name, array in (("a", a), ("b", b))}
-    with Factorization(a, distribution=of_a, stream=stream, **{"dtype": common_dtype(specs)} | how) as factors:
+    with Dense({"a": a, "b": b}, None, stream) as call:
+        with call._together():
+            (of_a, of_b), form = pair_of(distributions), form_of(trans)
+        whole, sides = call._share("a", a, of_a)[1].shape, call._share("b", b, of_b)[1].shape
+        # Before the factorisation, which is long.
+        if len(sides) > 2 or sides[0] != whole[-1 if form else 0]:
+            raise ValueError(f"solve: a is {whole}, which does not suit a b of {sides}")
+    how.setdefault("dtype", common_dtype(call._specs))
+    with Factorization(a, distribution=of_a, stream=stream, **how) as factors:
         return factors.solve(b, distribution=of_b, trans=trans, stream=stream)
 
 
