@@ -29,6 +29,8 @@ provides() {
     libeigen3-dev) has_header eigen3/Eigen/Core ;;
     libdlpack-dev) has_header dlpack/dlpack.h ;;
     libfftw3-dev) has_header fftw3.h ;;
+    libmumps-dev) [[ $(PATH=$PATH:/sbin ldconfig -p) == *libdmumps[-.]* ]] && has_header dmumps_c.h ;;
+    libscalapack-openmpi-dev) [[ $(PATH=$PATH:/sbin ldconfig -p) == *libscalapack* ]] ;;
     libmumps-seq-dev) has_header dmumps_c.h ;;
     libsuitesparse-dev) has_header suitesparse/klu.h || has_header klu.h ;;
     libopenmpi-dev) command -v mpicxx ;;
@@ -116,6 +118,14 @@ install_cudss() {
   install_python "nvidia-cudss-cu$cuda>=0.7,<2"
 }
 
+# The distributed solvers of a GPU need it. It brings NCCL.
+install_cusolvermp() {
+  nvidia-smi --list-gpus &>/dev/null && provides openmpi-bin || return 0
+  local cuda=13
+  if [[ $(nvidia-smi) == *"CUDA Version: 12."* ]]; then cuda=12; fi
+  install_python "nvidia-cusolvermp-cu$cuda>=0.8,<1"
+}
+
 install_gpu_packages() {
   if nvidia-smi --list-gpus &>/dev/null; then install_python_groups gpu; fi
 }
@@ -126,12 +136,13 @@ install_build_tools() {
   install_system optional libfftw3-dev libeigen3-dev libdlpack-dev
   # MUMPS takes the system's BLAS, which is slow unless that is OpenBLAS.
   install_system optional libmumps-seq-dev libsuitesparse-dev libopenblas0
-  install_system optional libopenmpi-dev openmpi-bin
+  install_system optional libopenmpi-dev openmpi-bin libscalapack-openmpi-dev libmumps-dev
   make_environment
   install_python_groups build
   if provides openmpi-bin; then install_python 'mpi4py>=4.1'; fi
   install_cuda
   install_cudss
+  install_cusolvermp
   if ! cmake --list-presets &>/dev/null; then
     install_python 'cmake>=3.25'
     hash -r

@@ -9,4 +9,5 @@ def run() -> list[Table]:
     on_ranks(2, "solvers")
     for count in (1, 2, 4, 8):
         on_ranks(count, "memory")
+        on_ranks(count, "solvers", "memory")
     return []

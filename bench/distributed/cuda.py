@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from distributed.launch import on_ranks
 from harness import Job, Table, Timing, compare, optional, random_tensor
 
 import gnomon
@@ -34,4 +35,6 @@ def run() -> list[Table]:
     distributed.initialize(0, mpi.COMM_SELF)
     table = compare("One rank against the local plan", "cuda", jobs())
     distributed.finalize()
+    if optional("cupy"):
+        on_ranks(1, "solvers", "on_a_gpu")
     return [table]
