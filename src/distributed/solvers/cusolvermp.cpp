@@ -12,6 +12,14 @@ namespace {
 constexpr const char* advice =
     "Version 0.8 or a later 0 works: pip install nvidia-cusolvermp-cu13, or -cu12 for CUDA 12.";
 
+/// A function that is missing would end the process when it is first called.
+std::string checked_nccl(const Library& library) {
+  const bool is_newer = library.find<void()>("cublasMpCreate") != nullptr;
+  if (is_newer && library.find<void()>("ncclCommQueryProperties") == nullptr)
+    fail<LibraryError>("{} is version 0.9 or later, which needs NCCL 2.29; update that, or use 0.8", library.path());
+  return is_newer ? "0.9 or later" : "0.8";
+}
+
 const mp::Interface& api() {
   static const auto* const opened = new mp::Interface{Library::open({
       .name = "cuSOLVERMp",
@@ -20,7 +28,7 @@ const mp::Interface& api() {
       .package_folders = {"nvidia/cu13/lib", "nvidia/cu12/lib"},
       // Those before 0.8 lack it. Only a handle tells the version.
       .symbol = "cusolverMpOrgqr",
-      .check = [](const Library& /*found*/) { return "0"; },
+      .check = checked_nccl,
       .advice = advice,
   })};
   return *opened;
@@ -63,11 +71,11 @@ class Cusolvermp final : public Provider {
             "cuSOLVERMp needs NCCL, and so a GPU for each rank, but this communicator's data goes by its transport");
       }
       void* made = nullptr;
-      check(api().Create(&made, device_.index(), nullptr), "Create");
+      stream_.emplace();
+      check(api().Create(&made, device_.index(), stream_->handle()), "Create");
       handle_.reset(made, api().Destroy);
-      int version = 0;
-      check(api().GetVersion(made, &version), "GetVersion");
-      if (version < 800 || version >= 10000) fail<LibraryError>("cuSOLVERMp is version {}. {}", version, advice);
+      check(api().GetVersion(made, &version_), "GetVersion");
+      if (version_ < 800 || version_ >= 10000) fail<LibraryError>("cuSOLVERMp is version {}. {}", version_, advice);
     });
     work.together([&] {
       void* made = nullptr;
@@ -80,12 +88,12 @@ class Cusolvermp final : public Provider {
   Cusolvermp(const Cusolvermp&) = delete;
   Cusolvermp& operator=(const Cusolvermp&) = delete;
   ~Cusolvermp() override {
-    // At the end of a process the driver may be gone, and so may the last stream before that.
+    // At the end of a process the driver may be gone.
     Attempt()([&] {
       const cuda::DeviceScope scope(device_);
-      api().SetStream(handle_.get(), nullptr);
       grid_.reset();
       handle_.reset();
+      stream_.reset();
     });
   }
 
@@ -143,6 +151,10 @@ class Cusolvermp final : public Provider {
   }
 
   bool eigh(Work& work, const Tiles& a, const View& values, const Tiles* vectors) override {
+    if (vectors == nullptr && version_ < 900) {
+      const Tiles unwanted(work, a.tiling, a.dtype(), a.distribution.shape());
+      return eigh(work, a, values, &unwanted);
+    }
     const std::array both{of(work, a), of(work, vectors != nullptr ? *vectors : a)};
     std::string job = vectors != nullptr ? "V" : "N";
     return GNOMON_CALL(Syevd, job.data(), mp::lower, a.rows(), both[0], values.data(), both[1]) == 0;
@@ -177,7 +189,6 @@ class Cusolvermp final : public Provider {
     Array status;
     work.settle();
     work.together([&] {
-      check(api().SetStream(handle_.get(), work.context.stream()), "SetStream");
       run(query, of_query, &on_device, &on_host);
       workspace = scratch(work.context, on_device + 1);
       host_workspace = scratch(Context::cpu(1), on_host + 1);
@@ -185,7 +196,9 @@ class Cusolvermp final : public Provider {
     });
     int info = 0;
     work.together([&] {
+      cuda::order_after(stream_->handle(), work.context.stream());
       run(routine, of_routine, workspace.data(), on_device, host_workspace.data(), on_host, status.data<int>());
+      cuda::order_after(work.context.stream(), stream_->handle());
       copy(work.context, status, view(&info, {}));
       if (info < 0) fail<LibraryError>("cusolverMp{} refused its argument {}", name, -info);
     });
@@ -193,6 +206,9 @@ class Cusolvermp final : public Provider {
   }
 
   Device device_;
+  int version_ = 0;
+  /// Some versions refuse the default stream.
+  std::optional<cuda::SideStream> stream_;
   std::shared_ptr<void> handle_;
   std::shared_ptr<void> grid_;
 };

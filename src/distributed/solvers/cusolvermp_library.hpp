@@ -39,7 +39,6 @@ using Query = int(Address, Own..., int, std::size_t*, std::size_t*);
 #define GNOMON_MP_OTHERS(each)                                                                           \
   each(Create, int(Address*, int, Stream));                                                              \
   each(Destroy, int(Address));                                                                           \
-  each(SetStream, int(Address, Stream));                                                                 \
   each(GetVersion, int(Address, int*));                                                                  \
   each(CreateDeviceGrid, int(Address, Address*, Address, int, int, int));                                \
   each(DestroyGrid, int(Address));                                                                       \
