@@ -118,12 +118,12 @@ install_cudss() {
   install_python "nvidia-cudss-cu$cuda>=0.7,<2"
 }
 
-# The distributed solvers of a GPU need it. It brings NCCL.
+# For the distributed solvers. Later versions need a newer NCCL than PyTorch may allow.
 install_cusolvermp() {
   nvidia-smi --list-gpus &>/dev/null && provides openmpi-bin || return 0
   local cuda=13
   if [[ $(nvidia-smi) == *"CUDA Version: 12."* ]]; then cuda=12; fi
-  install_python "nvidia-cusolvermp-cu$cuda>=0.8,<1"
+  install_python "nvidia-cusolvermp-cu$cuda==0.8.*"
 }
 
 install_gpu_packages() {
