@@ -34,7 +34,7 @@ nb::object execute_on_one(const Plan& plan, const Communicator& ranks, const cha
   Array dense;
   import_together(ranks, operation, [&] {
     x = call.input("the operand", operand);
-    y = out.is_none() ? call.output(spec) : call.output(out);
+    y = out.is_none() ? call.output(spec) : call.output(out, "the operand, which inplace=False would keep,");
     if (!same_layout(y.spec(), spec)) dense = gnomon::empty(call.context(), spec);
   });
   return call.run([&] {

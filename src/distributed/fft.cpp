@@ -152,20 +152,20 @@ void FftPlan::execute(const Context& context, const ConstView& input, const View
   const State& plan = *state_;
   std::array<Array, 2> buffers;
   Array packing;
-  Array set_aside;
   ConstView source = input;
   plan.ranks.agree(operation, [&] {
     require_context(plan.ranks, context);
     require_planned("the input", input.spec(), plan.input);
     require_planned("the output", output.spec(), this->output().local);
+    // A local transform looks after itself. The first buffer is idle until the first exchange is over.
+    const Step& first = plan.steps[0];
+    const bool sets_aside = first.exchange && first.place == Place::output && may_overlap(input, output);
     if (plan.steps.size() > 1) {
-      buffers = {scratch(context, plan.buffer_bytes[0]), scratch(context, plan.buffer_bytes[1])};
+      buffers = {scratch(context, std::max(plan.buffer_bytes[0], sets_aside ? byte_range(input.spec()).size() : 0)),
+                 scratch(context, plan.buffer_bytes[1])};
       packing = scratch(context, plan.packing_bytes);
     }
-    // A local transform looks after itself.
-    const Step& first = plan.steps[0];
-    if (first.exchange && first.place == Place::output && may_overlap(input, output))
-      source = set_aside = clone(context, input);
+    if (sets_aside) source = clone_into(context, input, buffers[0].data());
     return plan.words;
   });
   Attempt attempt;

@@ -1,4 +1,5 @@
 #include <gnomon/distributed/matmul.hpp>
+#include <gnomon/layout.hpp>
 
 #include "core/format.hpp"
 #include "core/geometry.hpp"
@@ -54,12 +55,44 @@ linalg::MatmulSpecs without_terms(linalg::MatmulSpecs specs, const Dims& shape, 
   return specs;
 }
 
+void require_if_planned(std::string_view name, const std::optional<Spec>& given, const std::optional<Spec>& planned) {
+  if (given.has_value() != planned.has_value())
+    fail<ValueError>("the plan is {} {}", planned ? "for" : "without", name);
+  if (given) require_planned(name, *given, *planned);
+}
+
 void require_all_planned(const linalg::MatmulSpecs& given, const linalg::MatmulSpecs& planned) {
+  using Specs = linalg::MatmulSpecs;
   require_planned("a", given.a.array, planned.a.array);
   require_planned("b", given.b.array, planned.b.array);
-  if (given.c.has_value() != planned.c.has_value())
-    fail<ValueError>("the plan is {} a c", planned.c ? "for" : "without");
-  if (given.c) require_planned("c", *given.c, *planned.c);
+  for (const auto& [name, part] :
+       {std::pair("c", &Specs::c), std::pair("the bias", &Specs::bias),
+        std::pair("the auxiliary input", &Specs::auxiliary), std::pair("a_scale", &Specs::a_scale),
+        std::pair("b_scale", &Specs::b_scale), std::pair("c_scale", &Specs::c_scale),
+        std::pair("d_scale", &Specs::d_scale), std::pair("auxiliary_scale", &Specs::auxiliary_scale)})
+    require_if_planned(name, given.*part, planned.*part);
+}
+
+void require_all_planned(const linalg::MatmulParts<View>& results, const linalg::MatmulParts<Spec>& planned) {
+  using Parts = linalg::MatmulParts<Spec>;
+  const Parts given = results.map<Spec>([](const View& part) { return part.spec(); });
+  require_planned("d", given.d, planned.d);
+  for (const auto& [name, part] :
+       {std::pair("the auxiliary output", &Parts::auxiliary), std::pair("the bias's gradient", &Parts::bias_gradient),
+        std::pair("amax", &Parts::amax), std::pair("auxiliary_amax", &Parts::auxiliary_amax)})
+    require_if_planned(name, given.*part, planned.*part);
+}
+
+/// A panel is multiplied by the scale of the rank that it comes to, so all ranks need the same.
+std::string factor_words(const Context& context, const linalg::MatmulOperands& operands) {
+  const std::complex<double> beta = operands.beta.value_or(0);
+  std::string words = text("alpha is {} + {}i; beta is {} + {}i; ", operands.alpha.real(), operands.alpha.imag(),
+                           beta.real(), beta.imag());
+  for (const auto& [name, scale] : {std::pair("a", operands.a_scale), std::pair("b", operands.b_scale),
+                                    std::pair("c", operands.c_scale), std::pair("d", operands.d_scale)}) {
+    if (scale) words += text("the scale of {} is {}; ", name, *to_host(context, *scale).data<float>());
+  }
+  return words;
 }
 
 }  // namespace
@@ -83,7 +116,8 @@ struct MatmulPlan::State {
       if (chosen.algorithm == MatmulAlgorithm::reduce && !(suits_reduction(a, b) && is_floating(wide)))
         fail<ValueError>(
             "to reduce, each rank needs whole columns of a and the same rows of b, of a floating-point type");
-      return words + text("the algorithm is {}; the epilog is {}", static_cast<int>(chosen.algorithm),
+      return words + text("the algorithm is {}; the arithmetic is {}; the epilog is {}; ",
+                          static_cast<int>(chosen.algorithm), static_cast<int>(options.arithmetic),
                           Dims{static_cast<int>(options.bias), static_cast<int>(options.activation),
                                static_cast<int>(options.bias_gradient), options.keep_auxiliary, options.amax,
                                options.auxiliary_amax, specs.d_scale.has_value()});
@@ -103,7 +137,9 @@ struct MatmulPlan::State {
     const double shares =
         bytes_each(a, specs.a.array.dtype) + bytes_each(b, specs.b.array.dtype) + bytes_each(d, outputs.d.dtype);
     const double gathered = gathered_elements(a, b, sums) * static_cast<double>(gnomon::size_of(specs.a.array.dtype));
-    return buffer * (ranks.size() - 1) < gathered && 2 * buffer <= shares;
+    // Its three buffers and the sums, and for a result that is not in boxes an exchange too.
+    const double memory = buffer * (holds_boxes(d) || d.is_replicated() ? 4 : 7);
+    return buffer * (ranks.size() - 1) < gathered && memory <= 2.75 * shares;
   }
 
   void plan(const Context& context, const MatmulDistributions& distributions, MatmulAlgorithm wanted,
@@ -196,8 +232,7 @@ void MatmulPlan::execute(const Context& context, const linalg::MatmulOperands& o
   plan.ranks.agree(operation, [&] {
     require_context(plan.ranks, context);
     require_all_planned(operands.specs(), plan.specs);
-    require_planned("d", results.d.spec(), plan.outputs.d);
-    if (plan.gradient && !results.bias_gradient) fail<ValueError>("the results lack the bias's gradient");
+    require_all_planned(results, plan.outputs);
     // The result is written while the factors are still being read.
     if (may_overlap(operands.a.array, results.d)) used.a = set_aside[0] = clone(context, operands.a.array);
     if (may_overlap(operands.b.array, results.d)) used.b = set_aside[1] = clone(context, operands.b.array);
@@ -211,9 +246,7 @@ void MatmulPlan::execute(const Context& context, const linalg::MatmulOperands& o
     moved_c = made(plan.moved_c);
     const auto bytes_for = [](const std::optional<Exchange>& each) { return each ? each->workspace_bytes() : 0; };
     packing = scratch(context, std::max(bytes_for(plan.move_c), bytes_for(plan.bring_home)));
-    const std::complex<double> beta = operands.beta.value_or(0);
-    return plan.words + text("alpha is {} + {}i; beta is {} + {}i", operands.alpha.real(), operands.alpha.imag(),
-                             beta.real(), beta.imag());
+    return plan.words + factor_words(context, operands);
   });
 
   Attempt attempt;

@@ -63,11 +63,17 @@ Array allocate(const Context& context, const Communicator& ranks, std::string_vi
   return array;
 }
 
-Array clone(const Context& context, const ConstView& view) {
+View clone_into(const Context& context, const ConstView& view, void* room) {
   const ByteRange range = byte_range(view.spec());
-  const auto room = std::make_shared<Array>(gnomon::empty(context, Dtype::uint8, {range.end - range.begin}));
-  copy(context, {static_cast<const std::byte*>(view.data()) + range.begin, room->spec()}, *room);
-  return {{static_cast<std::byte*>(room->data()) - range.begin, view.spec()}, room};
+  const Spec bytes = Spec::contiguous(Dtype::uint8, {range.end - range.begin}, view.device());
+  copy(context, {static_cast<const std::byte*>(view.data()) + range.begin, bytes}, {room, bytes});
+  return {static_cast<std::byte*>(room) - range.begin, view.spec()};
+}
+
+Array clone(const Context& context, const ConstView& view) {
+  const auto size = static_cast<std::int64_t>(byte_range(view.spec()).size());
+  const auto room = std::make_shared<Array>(gnomon::empty(context, Dtype::uint8, {size}));
+  return {clone_into(context, view, room->data()), room};
 }
 
 void add_shares(const Context& context, std::complex<double> alpha, const ConstView& a, std::complex<double> beta,

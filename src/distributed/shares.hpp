@@ -28,6 +28,8 @@ Array allocate(const Context& context, const Communicator& ranks, std::string_vi
 
 /// A copy with the same strides, whatever they are.
 Array clone(const Context& context, const ConstView& view);
+/// The same in memory that holds the view's byte_range.
+View clone_into(const Context& context, const ConstView& view, void* room);
 
 /// c = alpha a + beta c, on this rank.
 void add_shares(const Context& context, std::complex<double> alpha, const ConstView& a, std::complex<double> beta,

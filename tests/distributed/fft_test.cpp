@@ -84,6 +84,17 @@ TEST_P(DistributedFft, WorksInPlace) {
   }
 }
 
+TEST_P(DistributedFft, WorksInPlaceWhenItBeginsWithAnExchange) {
+  const Array whole = random_whole(Dtype::complex128, {12, 12});
+  const std::int64_t across = size() % 2 == 0 ? 2 : 1;
+  const Distribution cyclic = Distribution::block_cyclic(whole.shape(), {{size() / across, across}}, {1, 1});
+  const Distributed<Array> x = empty(context(), ranks(), whole.dtype(), cyclic);
+  const Distributed<Array> values = share_of(whole, cyclic);
+  copy(context(), values.local, x.local);
+  FftPlan(context(), ranks(), x.spec()).execute(context(), x.local, x.local);
+  EXPECT_LT(error_of(x, on_one_rank(whole, {})), 2e-15);
+}
+
 TEST_P(DistributedFft, SendsWhatTheFormulaSays) {
   if (is_looped()) GTEST_SKIP() << "it sends more on purpose";
   const std::int64_t q = size() % 2 == 0 ? 2 : 1;

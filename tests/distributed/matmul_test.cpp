@@ -178,14 +178,25 @@ TEST_P(DistributedMatmul, RefusesOnEveryRank) {
   EXPECT_THAT([&] { matmul(context(), ranks(), x, x, rows, {.algorithm = MatmulAlgorithm::reduce}); },
               throws<ValueError>("whole columns of a"));
 
-  // This one is found only by the local product, after the messages have begun.
   const Array bias = zeros(context(), Dtype::float32, {x.local.shape()[0]});
   linalg::MatmulOperands operands{.a = x.local, .b = x.local, .bias = bias};
   const MatmulPlan plan(context(), ranks(), {rows, rows, rows}, operands.specs(), {{.bias = Bias::per_row}});
   const Array d = gnomon::empty(context(), plan.outputs().d);
   const Array wrong = zeros(context(), Dtype::float32, {77});
   if (rank() == 1) operands.bias = wrong;
-  EXPECT_THAT([&] { plan.execute(context(), operands, d); }, throws<ValueError>("matmul: on rank 1"));
+  EXPECT_THAT([&] { plan.execute(context(), operands, d); }, throws<ValueError>("matmul: on rank 1: the bias is"));
+  operands.bias = bias;
+
+  // The local products' workspace runs out after the messages have begun, if it does at all.
+  for (std::size_t limit = 0; limit < 4096; limit += 256) {
+    bool has_failed = false;
+    try {
+      plan.execute(rank() == 1 ? context().with_memory_limit(limit) : context(), operands, d);
+    } catch (const MemoryError&) {
+      has_failed = true;
+    }
+    EXPECT_NO_THROW(ranks().agree("test", [&] { return std::to_string(has_failed); }));
+  }
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include <curand_kernel.h>
 
-#include <gnomon/device/config.cuh>
+#include <gnomon/device/stop.cuh>
 
 #if defined(__CUDACC__)
 #define GNOMON_RANDOM __device__ __forceinline__
@@ -14,18 +14,6 @@
 #endif
 
 namespace gnomon::device {
-namespace detail {
-
-/// Stops the kernel with an error.
-GNOMON_RANDOM void stop_unless(bool condition) {
-#if defined(__CUDACC__)
-  if (!condition) __trap();
-#else
-  if (!condition) __builtin_trap();
-#endif
-}
-
-}  // namespace detail
 
 /// What every generator draws. A draw of 2 or 4 is one of CUDA's vectors, such as float4.
 /// It holds cuRAND's state and nothing else, so arrays of either can be read as the other.
@@ -113,7 +101,7 @@ class RandomGenerator {
   GNOMON_RANDOM auto poisson(double mean) {
     static_assert(has_normals, "on the host, a Sobol generator draws only bits and uniform numbers");
     static_assert(Count == 1 || (Count == 4 && is_philox), "Poisson counts come one at a time, or 4 from Philox");
-    detail::stop_unless(mean >= 0 && mean <= 4e9);
+    detail::stop_unless(mean >= 0 && mean <= 4e9, "a Poisson mean is from 0 to 4e9");
     if constexpr (Count == 4) {
       return curand_poisson4(&state, mean);
     } else {
@@ -145,7 +133,7 @@ class PseudoRandom : public RandomGenerator<State> {
     if constexpr (is_mrg) {
       // A few seeds leave a recurrence at zero for ever.
       const auto moves = [](const auto& words) { return (words[0] | words[1] | words[2]) != 0; };
-      detail::stop_unless(moves(this->state.s1) && moves(this->state.s2));
+      detail::stop_unless(moves(this->state.s1) && moves(this->state.s2), "this seed leaves MRG32k3a at zero");
       skip_subsequences(subsequence);
     }
   }

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
@@ -37,6 +38,7 @@ class Collective(Stateful):
 
     def __init__(self, operands: Mapping[str, Array], options: Any, stream: Any) -> None:
         self._context = joined()
+        self._job = weakref.ref(self._context)
         self._ranks = self._context.communicator
         self._plan: Any = None
         with self._together():
@@ -50,15 +52,15 @@ class Collective(Stateful):
                 raise ValueError(f"the operands are on cuda:{self._memory}, but the job was initialized for {place}")
 
     def _together(self) -> contextlib.AbstractContextManager[list[str]]:
-        return together(self._operation, self._context)
+        context = self._job()
+        return together(self._operation, context) if context else contextlib.nullcontext([])
 
     def _hold(self, operands: Mapping[str, Array], stream: Any) -> None:
         self._held |= operands
 
     def _drop_plans(self) -> None:
         self._plan = None
-        # So that the communicator can close. An error after that is this rank's own.
-        self._together = contextlib.nullcontext  # type: ignore[method-assign, assignment]
+        # So that the communicator can close, while the job still hears of a use after this.
         self.__dict__.pop("_context", None)
         self.__dict__.pop("_ranks", None)
 

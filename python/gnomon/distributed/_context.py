@@ -98,7 +98,7 @@ def initialize(device_id: int | None, process_group: Any, backends: Sequence[str
 
 @atexit.register
 def finalize() -> None:
-    """Leaves the job. Objects that were planned in it keep it open until they are freed."""
+    """Leaves the job. Free the objects that were made in it first."""
     global _current
     _current = None
 

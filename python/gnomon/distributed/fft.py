@@ -12,7 +12,7 @@ from .._arguments import Array, Integers, as_dataclass, integers, optional_integ
 from ..fft._options import KINDS, NORMS, Direction, FFTDirection, InvalidFFTState, Norm, direction_of
 from ._collective import Collective, CollectiveOptions
 from ._context import joined, together
-from ._distributions import Box, Distribution, Shape, Slab, as_distribution
+from ._distributions import Box, ConvertDistributionError, Distribution, Shape, Slab, as_distribution
 from ._in_place import operand_with_room, result_over
 from ._memory import empty
 
@@ -63,9 +63,10 @@ def _pair_of(given: Distributions, redistribute: bool) -> _Pair:
         )
     if redistribute:
         return _Pair(given, given)
-    if not isinstance(given, Slab):
-        raise ValueError("redistribute=False is for slabs; for others, give the input's distribution and the output's")
-    return _Pair(given, Slab.Y if given == Slab.X else Slab.X)
+    try:
+        return _Pair(given, Slab.Y if given.to(Slab) == Slab.X else Slab.X)
+    except ConvertDistributionError:
+        raise ValueError("redistribute=False is for slabs; for others, give a pair of distributions") from None
 
 
 def _result_shape(shape: Shape, kind: str, axes: Shape, parity: str) -> Shape:
@@ -143,6 +144,10 @@ class FFT(Collective):
         with self._together():
             spec = self._specs["the operand"]
             out = result_over(operand, spec, plan.output, self._package.name) if self.options.inplace else None
+            fits = out is not None or 0 in spec.shape + plan.output.shape
+        # Every rank overwrites its share, or none does.
+        if self.options.inplace and self._ranks.sum((not fits,))[0]:
+            out = None
         arguments = self._ranks, self._operation, operand, out, self._placement, stream
         return self._timed("execution", lambda: plan.execute(*arguments))
 

@@ -74,3 +74,10 @@ def test_a_fault_on_one_rank_raises_on_all(job):
     if job.size > 1:
         with pytest.raises(ValueError, match="the direction is 1"):
             (fft.ifft if job.is_last else fft.fft)(share, distribution=Slab.X)
+
+
+def test_a_part_of_an_operand_has_no_room_but_its_own(job):
+    room = fft.allocate_operand((8, 8), job.package, input_dtype=np.float64, distribution=Slab.X)
+    room[...] = 1
+    fft.rfft(room[:4], distribution=Slab.X)
+    assert (room == 1).all()

@@ -86,6 +86,8 @@ def test_a_fault_on_one_rank_raises_on_all(job):
     with pytest.raises(ValueError, match=r"a is \(6, 5\), b is \(6, 6\)"):
         matmul(x[:, :5], x, distributions=where)
     if job.size > 1:
+        with pytest.raises(ValueError, match="the scale of a is 2"):
+            matmul(x, x, distributions=where, quantization_scales={"a": job.package.full(1, 1 + job.is_last, "f4")})
         with pytest.raises(ValueError, match="alpha is 2"):
             matmul(x, x, distributions=where, alpha=2 if job.is_last else 1)
 

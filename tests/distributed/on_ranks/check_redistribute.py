@@ -60,8 +60,10 @@ def test_a_plan_serves_many_operands(job):
         move.release_operand()
         move.reset_operand(job.part(second, Slab.X))
         job.assert_share(move.execute(), second, Slab.Y)
-    with pytest.raises(InvalidRedistributeState):
-        move.execute()
+        if job.is_last:
+            move.free()
+        with pytest.raises(InvalidRedistributeState, match=f"on rank {job.size - 1}"):
+            move.execute()
 
 
 def test_a_fault_on_one_rank_raises_on_all(job):

@@ -12,7 +12,7 @@ from ..._arguments import Array
 from ...linalg import InvalidMatmulState
 from ...linalg import advanced as local
 from ...linalg._qualifiers import Form
-from ...linalg.advanced import MatmulComputeType, MatmulEpilogPreferences, MatmulQuantizationScales
+from ...linalg.advanced import MatmulComputeType, MatmulEpilogPreferences, MatmulQuantizationScales, helpers
 from ...linalg.advanced._call import coefficients, in_native_order, returned, scales_and_inputs
 from ...linalg.advanced._epilog import meaning_of
 from ...linalg.advanced._request import dtypes_of, names_of, request_for
@@ -29,6 +29,7 @@ __all__ = [
     "MatmulOptions",
     "MatmulPlanPreferences",
     "MatmulQuantizationScales",
+    "helpers",
     "matmul",
     "matrix_qualifiers_dtype",
 ]
