@@ -58,6 +58,9 @@ def run() -> None:
         "pencil FFT in place": peak_over_share(
             lambda x: fft.fft(x, distribution=pencils), share(pencils, cube, complex)
         ),
+        "block-cyclic FFT in place": peak_over_share(
+            lambda x: fft.fft(x, distribution=cyclic), share(cyclic, square, complex)
+        ),
         "real pencil FFT": peak_over_share(lambda x: fft.rfft(x, distribution=pencils), share(pencils, cube)),
         "gathering product": product(Slab.X, Slab.Y, Slab.Y),
         "reducing product": product(Slab.Y, Slab.X, Slab.X),
