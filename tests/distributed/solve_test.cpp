@@ -285,6 +285,17 @@ TEST_P(DistributedSolve, SparseBesideTheSequentialSolver) {
     EXPECT_LE(solver->solve(context(), x, x).backward_error, tolerance(dtype) / 100);
     EXPECT_LT(error_of(x, expected), tolerance(dtype)) << turn;
     EXPECT_EQ(solver->info().analyses, 1);
+    if (turn > 0) continue;
+    // The last rank unwinds past its solver, and must not wait for the others, which never end theirs.
+    auto doomed = std::make_unique<SparseSolver>(context(), ranks(), own);
+    const auto unwind = [&] {
+      const std::unique_ptr<SparseSolver> last = std::move(doomed);
+      throw ValueError("alone");
+    };
+    if (rank() == size() - 1) {
+      EXPECT_THAT(unwind, throws<ValueError>("alone"));
+    }
+    static_cast<void>(doomed.release());
   }
 }
 

@@ -22,7 +22,8 @@ struct SparseSolverOptions {
 };
 
 /// The analysis of a pattern, and then the factors of a matrix. It holds a copy of the values, and no operand. After an
-/// exception it can factorise again. Destroying it is collective too.
+/// exception it can factorise again. Destroying it is collective too, but while an exception unwinds the stack:
+/// then it waits for no rank, and the factors' memory is lost.
 class GNOMON_API SparseSolver {
  public:
   SparseSolver(const Context& context, const Communicator& ranks, const SparseOperand& a,

@@ -1,5 +1,6 @@
 """Direct solutions of sparse systems on the CPUs of an MPI job, each checked as on one rank."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -44,7 +45,8 @@ class DirectSolverOptions(CollectiveOptions):
 class DirectSolver(Collective):
     """Analyses once, factorises whenever the values change, and solves. The arguments are `direct_solver`'s.
 
-    Only `free`, or the end of a `with` block, gives back the factors' memory. It is collective too.
+    Only `free`, or the end of a `with` block, gives back the factors' memory. It is collective too, so a block that
+    ends in an exception, which may be one rank's alone, loses that memory.
 
     Attributes:
         report: A `DirectSolverReport` of the last solve, or None.
@@ -69,6 +71,11 @@ class DirectSolver(Collective):
             common = _core.working_dtype(self._inspect("a", tensor._values).dtype, sides.dtype)
             self._dtype = dtype_name(self.options.dtype) or common
         self._of_a, self._of_b = of_a.of_shares(self._operation, shape), of_b.of_shares(self._operation, sides.shape)
+
+    def __exit__(self, *exception: object) -> None:
+        if exception[0] is not None:
+            self._plan = None
+        self.free()
 
     def _is_interchangeable(self, new: _core.Spec, old: _core.Spec) -> bool:
         return (new.dtype, new.shape) == (old.dtype, old.shape)
@@ -128,7 +135,12 @@ def direct_solver(
         distributions: Theirs, of any kinds.
         options: A `DirectSolverOptions`, or a dict of its fields.
     """
-    with DirectSolver(a, b, distributions=distributions, options=options) as solver:
+    solver = DirectSolver(a, b, distributions=distributions, options=options)
+    try:
         solver.plan()
         solver.factorize()
         return solver.solve()
+    finally:
+        # What these raise, all the ranks raise, unless one was interrupted.
+        if not isinstance(sys.exception(), KeyboardInterrupt | SystemExit):
+            solver.free()

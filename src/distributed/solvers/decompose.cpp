@@ -108,8 +108,9 @@ int orthonormalize(Work& work, Tiles& x, Tiles& next, double mean) {
       multiply(work, x, gram, next, -0.5 * scale * scale * scale, 1.5 * scale);
     } else {
       multiply(work, x, gram, next, -0.5, 1);
-      // A step at least squares the distance, which rounding keeps a large matrix from showing.
-      distance = std::pow(std::min(distance, norm), 2);
+      // A step at least squares the distance, which rounding keeps a large matrix from showing. Near 1, rounding
+      // also hides a tiny singular value.
+      distance = norm < 0.5 ? std::pow(std::min(distance, norm), 2) : INFINITY;
     }
     std::swap(x, next);
     if (distance < (is_single ? 0x1p-24 : 0x1p-53)) return step;

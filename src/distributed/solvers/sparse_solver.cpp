@@ -52,13 +52,15 @@ class SparseSolver::State {
   void factorize(Work work, const SparseOperand& a) {
     work.agree([&] { return checked(a); });
     has_factors_ = is_singular_ = false;
-    SparseRows rows(work, a, options);
-    rows.equilibrate(work);
-    take(work, std::move(rows));
     const Strategy before = info.strategy;
     try {
+      SparseRows rows(work, a, options);
+      rows.equilibrate(work);
+      take(work, std::move(rows));
       make_factors(work);
-    } catch (const NumericalError&) {
+    } catch (const Error&) {
+      // Here all the ranks are known to have thrown, so MUMPS can end.
+      factors_.reset();
       info.strategy = before;
       throw;
     }
@@ -90,6 +92,9 @@ class SparseSolver::State {
     return report;
   }
 
+  void abandon() { static_cast<void>(factors_.release()); }
+
+  int exceptions_at_birth = std::uncaught_exceptions();
   Communicator ranks;
   SparseSolverOptions options;
   sparse::SolverInfo info{.provider = "mumps", .ordering = "MUMPS's"};
@@ -275,7 +280,11 @@ class SparseSolver::State {
 SparseSolver::SparseSolver(const Context& context, const Communicator& ranks, const SparseOperand& a,
                            const SparseSolverOptions& options)
     : state_(std::make_unique<State>(Work(context, ranks, operation), a, options)) {}
-SparseSolver::~SparseSolver() = default;
+
+SparseSolver::~SparseSolver() {
+  // The exception may be this rank's alone, and then the others would never join it.
+  if (std::uncaught_exceptions() > state_->exceptions_at_birth) state_->abandon();
+}
 
 Dtype SparseSolver::dtype() const { return *state_->options.dtype; }
 sparse::SolverInfo SparseSolver::info() const { return state_->info; }

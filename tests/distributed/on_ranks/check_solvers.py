@@ -59,10 +59,15 @@ def test_a_direct_solver_overwrites_its_operands(job, vendor):
                 solver.solve()
             solver.factorize()
             job.assert_share(own, np.tril(lower, -1) + upper, of_a, 1e-13)
+            with pytest.raises(RuntimeError, match="a was overwritten by its factors"):
+                solver.factorize()
             assert solver.solve() is sides
             job.assert_share(sides, np.linalg.solve(a, b), rows, 1e-13)
             solver.reset_operands(b=place(other, rows, "F"))
             job.assert_share(solver.solve(), np.linalg.solve(a, other), rows, 1e-13)
+            solver.reset_operands(a=place(2 * a, of_a, "F"), b=place(b, rows, "F"))
+            solver.factorize()
+            job.assert_share(solver.solve(), np.linalg.solve(2 * a, b), rows, 1e-13)
         with pytest.raises(linalg.InvalidDirectSolverState):
             solver.solve()
     shares = job.share(a, Slab.X), job.share(b, Slab.X)
@@ -118,8 +123,12 @@ def test_triangular_solves_and_polar_need_no_vendor(job):
         found = linalg.polar(job.share(b * 1e200, Slab.X), side, distribution=Slab.X)
         for share, whole, scale in zip(found, gnomon.linalg.polar(b, side), (1, 1e200), strict=True):
             job.assert_share(share / scale, whole, Slab.X, 1e-14)
+    # At this order, the distance of a singular matrix from a unitary one rounds to just under 1.
+    nearly = np.diag(np.float32([1] * 24 + [1e-7]))
+    job.assert_share(linalg.polar(job.share(nearly, Slab.X), distribution=Slab.X)[0], np.eye(25), Slab.X, 1e-6)
+    nearly[-1, -1] = 0
     with pytest.raises(linalg.LinAlgError, match="does not have full rank"):
-        linalg.polar(job.share(np.diag(np.float32([1, 0])), Slab.X), distribution=Slab.X)
+        linalg.polar(job.share(nearly, Slab.X), distribution=Slab.X)
 
 
 def test_a_numerically_singular_matrix_warns_on_every_rank(job, vendor):
@@ -165,6 +174,8 @@ def test_bad_arguments_raise_on_every_rank(job):
         linalg.solve_triangular(a, b, distributions=ROWS, block=0 if job.is_last else 4)
     with pytest.raises(ValueError, match="the ranks disagree") if job.size > 1 else contextlib.nullcontext():
         linalg.solve_triangular(a, b, lower=job.is_last, distributions=ROWS)
+    with pytest.raises(ValueError, match="the ranks disagree" if job.size > 1 else "does not suit"):
+        linalg.solve(a[:, :4], b, distributions=ROWS, method="qr", trans=int(job.is_last))
     with pytest.raises(TypeError, match="inplace_b needs b to be float64, not float32"):
         linalg.direct_solver(a, b.astype(np.float32), distributions=ROWS)
     if not job.on_gpu:

@@ -82,6 +82,17 @@ def test_values_and_patterns_may_change(job):
         solver.solve()
 
 
+def test_one_ranks_exception_waits_for_no_other(job):
+    solver = sparse.DirectSolver(sp.csr_array(job.part(laplacian(), Slab.X)), job.part(np.ones(N), Slab.X))
+    solver.plan()
+    if job.is_last:
+        with pytest.raises(ZeroDivisionError), solver:
+            raise ZeroDivisionError
+    assert solver.valid_state != job.is_last
+    # The ranks are still in step.
+    job.assert_share(solved(job, 2 * np.eye(N), np.ones(N)), np.full(N, 0.5), Slab.X)
+
+
 def test_a_singular_matrix_raises_or_warns(job):
     floating = laplacian() - np.diag(laplacian().sum(1))
     for a in (floating, floating * np.outer(*job.rng.uniform(1, 2, (2, N))), np.ones((N, N))):

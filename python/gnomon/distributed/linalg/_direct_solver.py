@@ -20,7 +20,7 @@ class DirectSolverOptions(CollectiveOptions):
 
     Attributes:
         inplace_a: Factorising overwrites `a` with U and, below the diagonal, L. Leave it alone until the last solve,
-            and refill it before the next factorisation.
+            and give the next matrix to `reset_operands`, even if it is in the same array.
         inplace_b: Solving overwrites `b` with the solution, and returns it.
         handle: Accepted and not used.
     """
@@ -72,6 +72,8 @@ class DirectSolver(Dense):
         in_place = bool(self.options.inplace_a)
         with self._together():
             a, b = self._planned_operands()
+            if self._overwritten is not None:
+                raise RuntimeError("a was overwritten by its factors; give the next matrix to reset_operands first")
             if first_clash([(0, in_place, a), (1, bool(self.options.inplace_b), b)]):
                 raise ValueError("a and b overlap, but one of them is overwritten")
             self._factors = None

@@ -106,8 +106,9 @@ def solve(
         provider: Forces "scalapack" or "cusolvermp" on one rank, where the local solvers would serve.
     """
     with Dense({"a": a, "b": b}, None, stream) as call:
-        with call._together():
+        with call._together() as facts:
             (of_a, of_b), form = pair_of(distributions), form_of(trans)
+            facts.append(f"trans is {form}")
         whole, sides = call._share("a", a, of_a)[1].shape, call._share("b", b, of_b)[1].shape
         # Before the factorisation, which is long.
         if len(sides) > 2 or sides[0] != whole[-1 if form else 0]:
