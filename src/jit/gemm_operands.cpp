@@ -52,7 +52,8 @@ GemmSource source_of(const ConstView& lines, Order order) {
           .member_stride = extent(0) > 1 ? lines.strides()[0] : 0,
           .rows = extent(order == Order::row_major ? 1 : 2),
           .columns = extent(order == Order::row_major ? 2 : 1),
-          .members = extent(0)};
+          .members = extent(0),
+          .form = form_of(static_cast<int>(size_of(lines.dtype())), order)};
 }
 
 void add_map(GemmSource& source, const ConstView& lines) {

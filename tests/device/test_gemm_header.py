@@ -122,6 +122,7 @@ TYPES = [
     "TFloat32, TFloat32, float",
     "double, double, double",
     "float, Half, double",
+    "signed char, Half, float",
     "Complex<float>, Complex<float>, Complex<float>",
     "Complex<double>, Complex<double>, Complex<double>",
 ]
@@ -329,6 +330,9 @@ def test_a_pipeline_compiles_for(architecture):
         ("BlockGemm<Half, 256, 256, 16, R, R, 64> gemm(0)", "at most 512 sums"),
         ("BlockGemm<Half, 16, 16, 16, R, R, 48> gemm(0)", "1 to 32 whole warps"),
         ("BlockGemm<GemmTypes<Half, Half, Half>, 16, 16, 16> gemm(0)", "32 bits or more"),
+        ("BlockGemm<GemmTypes<signed char, Half, int>, 16, 16, 16> gemm(0)", "integer sums need integer operands"),
+        ("int size = Tile<float, 4, 8, R, dynamic_leading>::bytes", "has no member"),
+        ("BlockGemm<Half, 64, 64, 16>::Storage sums = PipelinedGemm<Half, 64, 64, 64>::Storage{}", "no suitable"),
         ("Tile<float, 4, 8, R, 7> tile(nullptr)", "at least a line's length"),
     ],
 )

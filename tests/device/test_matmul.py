@@ -36,21 +36,22 @@ def in_shared_memory(mm, is_dynamic=False):
     """c = 2 a b + 3 c, on plain arrays."""
     lda, ldb, ldc = mm.leading_dimension
     size_a, size_b, size_c = mm.a_size, mm.b_size, mm.c_size
+    of_a, of_b, of_c = (getattr(mm, f"get_layout_gmem_{name}")(mm.lines_of(name)[1]) for name in "abc")
 
     def kernel(a, b, c):
         left = cuda.shared.array(size_a, mm.a_value_type, alignment=16)
         right = cuda.shared.array(size_b, mm.b_value_type, alignment=16)
         sums = cuda.shared.array(size_c, mm.c_value_type, alignment=16)
-        copy(make_tensor(a, mm.get_layout_gmem_a()), make_tensor(left, mm.get_layout_smem_a()))
-        copy(make_tensor(b, mm.get_layout_gmem_b()), make_tensor(right, mm.get_layout_smem_b()))
-        copy(make_tensor(c, mm.get_layout_gmem_c()), make_tensor(sums, mm.get_layout_smem_c()))
+        copy(make_tensor(a, of_a), make_tensor(left, mm.get_layout_smem_a()))
+        copy(make_tensor(b, of_b), make_tensor(right, mm.get_layout_smem_b()))
+        copy(make_tensor(c, of_c), make_tensor(sums, mm.get_layout_smem_c()))
         copy_wait()
         if is_dynamic:
             mm.execute(2, left, lda, right, ldb, 3, sums, ldc)
         else:
             mm.execute(2, left, right, 3, sums)
         cuda.syncthreads()
-        copy(make_tensor(sums, mm.get_layout_smem_c()), make_tensor(c, mm.get_layout_gmem_c()))
+        copy(make_tensor(sums, mm.get_layout_smem_c()), make_tensor(c, of_c))
 
     return kernel
 
@@ -241,6 +242,26 @@ def test_a_product_in_shared_memory_agrees_with_numpy(options, is_dynamic):
     modes = mm.transpose_mode or ("", "")
     left, right = (matrix.conj() if "conj" in mode else matrix for matrix, mode in zip((a, b), modes, strict=True))
     np.testing.assert_array_equal(result.copy_to_host(), 2 * product(left, right) + 3 * c)
+
+
+@pytest.mark.gpu
+def test_integer_sums_take_a_fractional_scale():
+    mm = matmul((16, 16, 32), (np.int8, np.int8, np.int32), sm=None)
+
+    @cuda.jit
+    def kernel(c):
+        ones = cuda.shared.array(512, np.int8)
+        for i in range(cuda.threadIdx.x, 512, 32):
+            ones[i] = 1
+        sums = cuda.shared.array(256, np.float32)
+        cuda.syncthreads()
+        mm.execute(0.125, ones, ones, 0, make_tensor(sums, mm.get_layout_smem_c()))
+        cuda.syncthreads()
+        c[cuda.threadIdx.x] = sums[cuda.threadIdx.x]
+
+    c = np.zeros(32, np.float32)
+    kernel[1, mm.block_dim](c)
+    assert (c == 4).all()
 
 
 @pytest.mark.gpu

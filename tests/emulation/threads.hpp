@@ -112,4 +112,10 @@ void launch(void (*kernel)(Parameters...), long long blocks, int threads, std::s
 
 }  // namespace emulation
 
+inline bool __isShared(const void* address) {
+  return static_cast<std::size_t>(static_cast<const unsigned char*>(address) - emulation::block.shared) <=
+         emulation::block.shared_bytes;
+}
+inline bool __isGlobal(const void* address) { return !__isShared(address); }
+
 inline void __syncthreads() { emulation::wait_at(emulation::block.all, emulation::block.threads.size()); }

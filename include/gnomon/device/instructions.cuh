@@ -21,11 +21,6 @@ __device__ __forceinline__ unsigned shared_address(const void* address) {
   return static_cast<unsigned>(__cvta_generic_to_shared(address));
 }
 
-/// Ends the kernel with an error unless a rule holds.
-__device__ __forceinline__ void require(bool holds) {
-  if (!holds) __trap();
-}
-
 /// Starts a copy of 4, 8 or 16 bytes to shared memory. Unless `reads`, it writes zeros.
 template <int Bytes>
 __device__ __forceinline__ void start_copy(void* to, const void* from, bool reads) {

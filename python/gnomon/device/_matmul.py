@@ -24,7 +24,7 @@ def _in_global_memory(operand: str) -> Callable[..., Layout]:
     def layout(self: "Matmul", leading_dimension: int | None = None) -> Layout:
         """In a kernel, the leading dimension may be a variable."""
         length = self.lines_of(operand)[1]
-        given = length if leading_dimension is None else leading_dimension
+        given = getattr(self.leading_dimension, operand) if leading_dimension is None else leading_dimension
         leading = options.check_leading(f"get_layout_gmem_{operand}", "leading_dimension", given, length)
         return Layout(self, operand, "g", leading, self.item_bytes(operand))
 

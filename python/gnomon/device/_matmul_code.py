@@ -66,10 +66,16 @@ def is_for_hopper(mm: Matmul) -> bool:
     return mm.with_pipeline and mm.sm == (9, 0, "a")
 
 
+def _pipeline_shape(mm: Matmul) -> str:
+    return f"Types, {mm.size[0]}, {mm.size[1]}, {hopper_depth(mm) or mm.size[2]}, {_order(mm, 'a')}, {_order(mm, 'b')}"
+
+
 def pipeline_type(mm: Matmul, stages: int) -> str:
-    k = hopper_depth(mm) or mm.size[2]
-    shape = f"{mm.size[0]}, {mm.size[1]}, {k}, {_order(mm, 'a')}, {_order(mm, 'b')}"
-    return f"gd::PipelinedGemm<Types, {shape}, {stages}, {mm.working_threads}>"
+    return f"gd::PipelinedGemm<{_pipeline_shape(mm)}, {stages}, {mm.working_threads}>"
+
+
+def pipeline_sums(mm: Matmul) -> str:
+    return f"gd::detail::PipelineShape<{_pipeline_shape(mm)}, {mm.working_threads}>::Sums"
 
 
 def product_function(
@@ -89,9 +95,10 @@ def product_function(
           return value;
         }}
         using Types = gd::GemmTypes<{types}>;
-        using Gemm = {pipeline_type(mm, 2) if mm.with_pipeline else block}::GemmSums;
+        using Gemm = {pipeline_sums(mm) if mm.with_pipeline else block + "::GemmSums"};
         static_assert(Gemm::storage_size == {mm.get_layout_rmem_c().size});"""
-    start = f"const Gemm gemm({thread});\n"
+    # A question may be asked in a loop, which a check would keep from being unrolled.
+    start = f"const Gemm gemm({thread}{'' if returns == 'void' else ', gd::detail::Unchecked{}'});\n"
     return DeviceFunction(
         f"matmul_{name}", HEADERS, tuple(parameters), start + body, returns, declarations, is_for_hopper(mm)
     )
@@ -102,7 +109,7 @@ def matrix(layout: Layout, dtype: Any, data: str, leading: str = "") -> str:
     mm, element = layout.MM, c_type(dtype)
     pointer = f"static_cast<{element}*>({data})"
     if layout.memory_space == "r":
-        return f"(*reinterpret_cast<{element} (*)[{layout.size}]>({pointer}))"
+        return f"(*reinterpret_cast<Gemm::StorageOf<{element}>*>({pointer}))"
     rows, columns = mm.shapes[layout.operand]
     order, known = _order(mm, layout.operand), layout.leading_dimension
     if layout.memory_space == "g":

@@ -60,7 +60,7 @@ class PipelineShape:
             )
 
 
-def _describe(mm: Matmul, name: str, array: Any, gpu: int) -> tuple[object, ...]:
+def _describe(mm: Matmul, name: str, array: Any, gpu: int) -> tuple[Any, ...]:
     from cuda.bindings import driver
 
     interface = getattr(array, "__cuda_array_interface__", None)
@@ -93,6 +93,9 @@ class DevicePipeline(Descriptor):
         gpu = int(cuda.current_context().device.id)
         self.a, self.b = a, b
         described = _describe(mm, "a", a, gpu), _describe(mm, "b", b, gpu)
+        self.a_strides, self.b_strides = (
+            strides[1:] + strides[:1] if len(strides) == 3 else strides for *_, strides, _ in described
+        )
         operands = _core.gemm_operands(*described, gpu, hopper_depth(mm) is not None)
         self._operands = cuda.to_device(np.frombuffer(operands, np.uint8).copy())
         # A kernel on any stream may read them next.

@@ -239,8 +239,10 @@ def _axpby(alpha: Argument, x_tensor: Argument, beta: Argument, y_tensor: Argume
     total = f"is_nought(keep) ? {scaled} : {scaled} + keep * convert<T>({result})"
     update = f"{result} = convert<{code.c_type(y.value_type)}>({total})"
     body = f"""using namespace gd::detail;
-        using T = {code.c_type(wide)};
-        const T scale = convert<T>({scalar_in("axpby", alpha, wide)});
-        const T keep = convert<T>({scalar_in("axpby", beta, wide)});
+        auto given_scale = {scalar_in("axpby", alpha, wide)};
+        auto given_keep = {scalar_in("axpby", beta, wide)};
+        using T = ForScaling<{code.c_type(wide)}, decltype(given_scale), decltype(given_keep)>;
+        const T scale = convert<T>(given_scale);
+        const T keep = convert<T>(given_keep);
         {code.for_places(update)}"""
     return tensor_call(x.layout, "axpby", body, alpha, x_tensor, beta, y_tensor)

@@ -47,7 +47,7 @@ class BlockGemm : public GemmSums<typename detail::TypesOf<T>::sum_type, M, N, T
 
  private:
   __device__ __forceinline__ char* own_memory() const {
-    detail::require(shared_ != nullptr);
+    detail::stop_unless(shared_ != nullptr, "a() and b() need the shared memory that a constructor takes");
     return static_cast<char*>(shared_);
   }
 

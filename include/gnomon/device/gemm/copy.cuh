@@ -47,12 +47,12 @@ __device__ __forceinline__ void copy_matrix(unsigned thread, const From& from, c
   if (thread >= Threads) return;
 
   if constexpr (is_same<Native<ElementOf<From>>, Native<T>> && From::order == To::order && Shape::is_aligned_to(16) &&
-                Shape::line_length % run == 0) {
+                Shape::line_length % run == 0 && is_reference<decltype(from(0, 0))>) {
     const auto splits_no_run = [](const auto& matrix) {
       const int length = Shape::order == Order::row_major ? matrix.columns : matrix.rows;
       return matrix.is_aligned_to(16) && (length >= Shape::line_length || length % run == 0);
     };
-    if (splits_no_run(from) && splits_no_run(to)) {
+    if (splits_no_run(from) && splits_no_run(to) && (is_tile<From> || __isGlobal(&from(0, 0)))) {
       for_runs<Shape, Shape::order, run, Threads>(thread, [&](int row, int column) {
         if constexpr (!is_tile<From>) {
           const bool reads = contains(from, row, column);

@@ -64,7 +64,7 @@ class HopperLoop {
     if (fetches) {
       for (int step = 0; step < smaller(stages, steps); ++step) fetch(step);
     }
-    pin(sums);
+    pin(sums.items);
     GNOMON_KEEP_LOOP
     for (int step = 0; step < steps; ++step) {
       barrier(step % stages).wait(step / stages);
@@ -74,7 +74,7 @@ class HopperLoop {
         Storage part;
         multiply<false>(step % stages, part);
         await_products<0>();
-        pin(part);
+        pin(part.items);
         GNOMON_UNROLL
         for (int i = 0; i < Gemm::storage_size; ++i) sums[i] += part[i];
       } else {
@@ -86,7 +86,7 @@ class HopperLoop {
       if (fetches && step > 0 && step - 1 + stages < steps) fetch(step - 1 + stages);
     }
     await_products<0>();
-    pin(sums);
+    pin(sums.items);
     if (fetches) {
       for (int slot = 0; slot < stages; ++slot) barrier(slot).destroy();
     }
@@ -122,7 +122,7 @@ class HopperLoop {
       GNOMON_UNROLL
       for (int j = 0; j < Gemm::patch_columns; j += width / 8) {
         start_product<typename Types::NativeA, typename Types::NativeB, width, Adds, A::lies_across, B::lies_across>(
-            sums + 4 * (i * Gemm::patch_columns + j), A::describe(stage, gemm_.first_row(i), k),
+            sums.items + 4 * (i * Gemm::patch_columns + j), A::describe(stage, gemm_.first_row(i), k),
             B::describe(stage + A::bytes, gemm_.first_column(j), k));
       }
     }

@@ -3,7 +3,7 @@
 // The two kinds of matrix that a product's functions take. Both lie in lines, which are rows or columns, and `leading`
 // counts the elements from one line to the next.
 
-#include <gnomon/device/config.cuh>
+#include <gnomon/device/stop.cuh>
 
 namespace gnomon::device {
 
@@ -18,10 +18,22 @@ GNOMON_HOST_DEVICE constexpr int suggested_leading(int line_length, int element_
   return (detail::divide_up(line_length, unit) | 1) * unit;
 }
 
+namespace detail {
+
+template <class T, int Lines, int Leading>
+struct TileSize {
+  /// A multiple of 16, so that tiles can follow one another.
+  static constexpr int bytes = divide_up(Lines * Leading * int{sizeof(T)}, 16) * 16;
+};
+template <class T, int Lines>
+struct TileSize<T, Lines, dynamic_leading> {};
+
+}  // namespace detail
+
 /// A matrix in shared memory, whose first element is aligned to `Alignment` bytes.
 template <class T, int Rows, int Columns, Order Lines = Order::row_major,
           int Leading = suggested_leading(Lines == Order::row_major ? Columns : Rows, sizeof(T)), int Alignment = 16>
-class Tile {
+class Tile : public detail::TileSize<T, Lines == Order::row_major ? Rows : Columns, Leading> {
  public:
   using value_type = T;
   static constexpr Order order = Lines;
@@ -31,14 +43,13 @@ class Tile {
   static constexpr int line_length = Lines == Order::row_major ? Columns : Rows;
   static_assert(Leading == dynamic_leading || Leading >= line_length, "a tile's Leading is at least a line's length");
 
-  /// A multiple of 16, so that tiles can follow one another.
-  static constexpr int bytes = detail::divide_up(lines * Leading * int{sizeof(T)}, 16) * 16;
-
   GNOMON_INLINE explicit Tile(void* shared) : data_(static_cast<T*>(shared)), leading_(Leading) {
     static_assert(Leading != dynamic_leading, "this tile needs its leading dimension too");
+    check();
   }
   GNOMON_INLINE Tile(void* shared, int leading) : data_(static_cast<T*>(shared)), leading_(leading) {
     static_assert(Leading == dynamic_leading, "this tile's leading dimension is in its type");
+    check();
   }
 
   [[nodiscard]] GNOMON_INLINE T* data() const { return data_; }
@@ -53,6 +64,13 @@ class Tile {
   }
 
  private:
+  GNOMON_INLINE void check() const {
+#if defined(__CUDA_ARCH__)
+    detail::stop_unless(__isShared(data_), "a tile lies in shared memory");
+#endif
+    detail::stop_unless(leading() >= line_length, "the leading dimension of a tile is at least the length of a line");
+  }
+
   T* data_;
   int leading_;
 };
@@ -103,6 +121,11 @@ struct WithoutConst<const T> {
 };
 template <class AnyMatrix>
 using ElementOf = typename WithoutConst<typename AnyMatrix::value_type>::type;
+
+template <class T>
+inline constexpr bool is_reference = false;
+template <class T>
+inline constexpr bool is_reference<T&> = true;
 
 template <class AnyMatrix>
 inline constexpr bool is_tile = true;

@@ -22,7 +22,13 @@ struct alignas(128) GemmSource {
   int rows;
   int columns;
   int members;
+  int form;
 };
+
+/// What a kernel can check of how its operand was described, as a launch checks no more than the size.
+GNOMON_HOST_DEVICE constexpr int form_of(int element_bytes, Order order) {
+  return 2 * element_bytes + (order == Order::row_major ? 1 : 0);
+}
 
 struct GemmSources {
   GemmSource a;

@@ -69,14 +69,24 @@ class PipelinedGemm : public detail::PipelineShape<detail::TypesOf<T>, M, N, K, 
 #if defined(__CUDACC__)
   /// `thread` is threadIdx.x. `shared` is shared_memory_size bytes of shared memory, aligned to 16.
   __device__ __forceinline__ PipelinedGemm(unsigned thread, void* shared) : Sums(thread), shared_(shared) {
-    detail::require(blockDim.x * blockDim.y * blockDim.z == Threads);
+    detail::stop_unless(blockDim.x * blockDim.y * blockDim.z == Threads, "a pipeline needs exactly block_size threads");
+  }
+
+  /// sums += a b, for tiles in shared memory, as BlockGemm has it.
+  template <class A, class B>
+  __device__ __forceinline__ void multiply_tiles(const A& a, const B& b, typename Sums::Storage& sums) const {
+    detail::multiply_by_warps<Types>(static_cast<const Sums&>(*this), a, b, sums);
   }
 
   /// sums += the tile of a b at `place`. Every thread of the block must call it. It waits for them all as it begins
   /// and ends, so the shared memory is free for other uses between calls.
   __device__ __forceinline__ void multiply(const Operands& operands, GemmPlace place,
                                            typename Sums::Storage& sums) const {
-    detail::require(place.member_a < operands.a.members && place.member_b < operands.b.members);
+    detail::stop_unless(operands.a.form == detail::form_of(sizeof(typename Types::a_type), OrderA) &&
+                            operands.b.form == detail::form_of(sizeof(typename Types::b_type), OrderB),
+                        "the operands are for a pipeline of other types or orders");
+    detail::stop_unless(place.member_a < operands.a.members && place.member_b < operands.b.members,
+                        "a member is past the end of its batch");
     const int steps = operands.a.columns / K + (operands.a.columns % K != 0);
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL)
     if constexpr (suits_hopper) {
@@ -113,8 +123,7 @@ class PipelinedGemm : public detail::PipelineShape<detail::TypesOf<T>, M, N, K, 
       }
       detail::group_copies();
       if (step >= 0) {
-        detail::multiply_by_warps<Types>(static_cast<const Sums&>(*this), TileA(stage(step)),
-                                         TileB(stage(step) + TileA::bytes), sums);
+        multiply_tiles(TileA(stage(step)), TileB(stage(step) + TileA::bytes), sums);
       }
     }
     __syncthreads();

@@ -5,6 +5,8 @@
 namespace gnomon::device {
 namespace detail {
 
+struct Unchecked {};
+
 inline constexpr int most_shared_bytes = 227 << 10;
 
 /// How a block's warps share out a product, in patches of 16 x 8 sums.
@@ -39,7 +41,7 @@ GNOMON_HOST_DEVICE constexpr int suggested_threads(int m, int n) {
 
 /// What BlockGemm and PipelinedGemm have in common: M x N sums, in the registers of a block's threads.
 ///
-/// Each thread declares `Storage sums{}`. The functions below also take an array of that length and another type.
+/// Each thread declares `Storage sums{}`. The functions below also take a `StorageOf` another type.
 template <class Sum, int M, int N, int Threads, int WarpRows, int WarpColumns>
 class GemmSums {
   static_assert(M > 0 && N > 0, "a product has at least one row and one column");
@@ -55,7 +57,14 @@ class GemmSums {
   static constexpr int patch_columns = detail::divide_up(N, 8 * WarpColumns);
   static constexpr int storage_size = 4 * patch_rows * patch_columns;
   static_assert(storage_size <= 512, "a thread holds at most 512 sums: give the product more threads");
-  using Storage = Sum[storage_size];
+  /// Products that share out their sums differently have different types of it, so that they cannot be confused.
+  template <class T>
+  struct StorageOf {
+    T items[storage_size];
+    GNOMON_INLINE T& operator[](int place) { return items[place]; }
+    GNOMON_INLINE const T& operator[](int place) const { return items[place]; }
+  };
+  using Storage = StorageOf<Sum>;
 
   /// Whether some places in a thread's storage hold no sum.
   static constexpr bool has_gaps = M % (16 * WarpRows) != 0 || N % (8 * WarpColumns) != 0;
@@ -63,9 +72,12 @@ class GemmSums {
 #if defined(__CUDACC__)
   __device__ __forceinline__ explicit GemmSums(unsigned thread) : thread_(thread) {
     const unsigned in_block = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
-    detail::require(blockDim.x * blockDim.y * blockDim.z >= Threads &&
-                    (thread >= Threads || thread % 32 == in_block % 32));
+    const bool is_own = thread == in_block % Threads || (blockDim.x >= Threads && thread % 32 == in_block % 32);
+    detail::stop_unless(blockDim.x * blockDim.y * blockDim.z >= Threads && (thread >= Threads || is_own),
+                        "a product needs block_size threads in whole warps, each with its own number");
   }
+
+  __device__ __forceinline__ GemmSums(unsigned thread, detail::Unchecked) : thread_(thread) {}
 
   /// False for threads past block_size, and for warps that the shape leaves over.
   __device__ __forceinline__ bool is_active() const { return thread_ < 32 * WarpRows * WarpColumns; }
@@ -83,7 +95,7 @@ class GemmSums {
 
   /// Calls visit(row, column, T&) for each sum that this thread holds.
   template <class T, class Visit>
-  __device__ __forceinline__ void for_each(T (&sums)[storage_size], const Visit& visit) const {
+  __device__ __forceinline__ void for_each(StorageOf<T>& sums, const Visit& visit) const {
     GNOMON_UNROLL
     for (int place = 0; place < storage_size; ++place) {
       if (holds(place)) visit(row_of(place), column_of(place), sums[place]);
@@ -92,30 +104,33 @@ class GemmSums {
 
   /// From a Tile or a MatrixView of any type.
   template <class From, class T>
-  __device__ __forceinline__ void load(const From& from, T (&sums)[storage_size]) const {
+  __device__ __forceinline__ void load(const From& from, StorageOf<T>& sums) const {
     GNOMON_UNROLL
     for (int place = 0; place < storage_size; ++place) sums[place] = T{};
     visit_elements<true, false>(from, [&](int place, auto& element) { sums[place] = detail::convert<T>(element); });
   }
 
   template <class T, class To>
-  __device__ __forceinline__ void store(const T (&sums)[storage_size], const To& to) const {
+  __device__ __forceinline__ void store(const StorageOf<T>& sums, const To& to) const {
     using Element = detail::ElementOf<To>;
     visit_elements<false, true>(to, [&](int place, auto& element) { element = detail::convert<Element>(sums[place]); });
   }
 
-  /// c = alpha sums + beta c, in the sums' type. If beta is zero, c is not read.
+  /// c = alpha sums + beta c, in the sums' type, or in double if that alone is an integer. If beta is zero, c is
+  /// not read.
   template <class Alpha, class Beta, class C>
   __device__ __forceinline__ void axpby(const Alpha& alpha, const Storage& sums, const Beta& beta, const C& c) const {
+    using detail::convert;
     using Element = detail::ElementOf<C>;
-    const Sum scale = detail::convert<Sum>(alpha);
-    const Sum keep = detail::convert<Sum>(beta);
+    using T = detail::ForScaling<Sum, Alpha, Beta, Element>;
+    const T scale = convert<T>(alpha);
+    const T keep = convert<T>(beta);
     if (detail::is_nought(keep)) {
       visit_elements<false, true>(
-          c, [&](int place, Element& element) { element = detail::convert<Element>(scale * sums[place]); });
+          c, [&](int place, Element& element) { element = convert<Element>(scale * convert<T>(sums[place])); });
     } else {
       visit_elements<true, true>(c, [&](int place, Element& element) {
-        element = detail::convert<Element>(scale * sums[place] + keep * detail::convert<Sum>(element));
+        element = convert<Element>(scale * convert<T>(sums[place]) + keep * convert<T>(element));
       });
     }
   }

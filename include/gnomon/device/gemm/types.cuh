@@ -36,14 +36,28 @@ template <class T>
 inline constexpr bool has_two_parts<Complex<T>> = true;
 
 template <class T>
+inline constexpr bool is_integer = !__is_class(T) && !is_one_of<T, float, double>;
+
+/// The type to add values of two types in: as wide as either, and 32 bits at least.
+template <class A, class B = A>
 struct Widened {
-  using type =
-      Choose<__is_class(T), float, Choose<is_one_of<T, signed char, unsigned char, short, unsigned short>, int, T>>;
+  using Integer = Choose<(sizeof(A) < 4 && sizeof(B) < 4), int, Choose<(sizeof(A) >= sizeof(B)), A, B>>;
+  using type = Choose<is_integer<A> && is_integer<B>, Integer, Choose<is_one_of<double, A, B>, double, float>>;
 };
-template <class T>
-struct Widened<Complex<T>> {
-  using type = Complex<typename Widened<T>::type>;
+template <class A, class B>
+struct Widened<Complex<A>, B> {
+  using type = Complex<typename Widened<A, B>::type>;
 };
+template <class A, class B>
+struct Widened<A, Complex<B>> : Widened<Complex<B>, A> {};
+template <class A, class B>
+struct Widened<Complex<A>, Complex<B>> : Widened<Complex<A>, B> {};
+template <class A, class B = A>
+using Wide = typename Widened<Stored<A>, Stored<B>>::type;
+
+/// The type to scale and add values of type T in. The others are rounded to it, but never cut to integers.
+template <class T, class... Others>
+using ForScaling = Choose<is_integer<T> && !(is_integer<Others> && ...), double, T>;
 
 template <class To, class From>
 GNOMON_INLINE To convert(const From& from) {
@@ -73,9 +87,11 @@ GNOMON_INLINE bool is_nought(const T& value) {
 }  // namespace detail
 
 /// The types of a product's operands, where they differ, and of its sums.
-template <class A, class B = A, class Sum = typename detail::Widened<A>::type>
+template <class A, class B = A, class Sum = detail::Wide<A, B>>
 struct GemmTypes {
-  static_assert(detail::is_same<Sum, typename detail::Widened<Sum>::type>, "sums need a type of 32 bits or more");
+  static_assert(detail::is_same<Sum, detail::Wide<Sum>>, "sums need a type of 32 bits or more");
+  static_assert(!detail::is_integer<Sum> || detail::is_integer<detail::Wide<A, B>>,
+                "integer sums need integer operands");
   static_assert(detail::is_same<A, TFloat32> == detail::is_same<B, TFloat32>, "TFloat32 is for both operands or none");
 
   using a_type = detail::Stored<A>;
@@ -90,7 +106,7 @@ struct GemmTypes {
       detail::is_one_of<A, signed char, unsigned char> && detail::is_one_of<B, signed char, unsigned char>;
   /// From compute capability 8.0, or 8.9 for FP8.
   static constexpr bool has_tensor_cores =
-      detail::is_same<Sum, typename detail::Widened<A>::type> &&
+      detail::is_same<Sum, detail::Wide<A>> &&
       (is_fp8 || is_int8 ||
        (detail::is_same<NativeA, NativeB> && detail::is_one_of<NativeA, Half, BFloat16, TFloat32, double>));
 };

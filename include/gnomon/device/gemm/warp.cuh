@@ -12,8 +12,7 @@ namespace gnomon::device {
 template <class AnyTile>
 struct Conjugated : AnyTile {
   __device__ __forceinline__ auto operator()(int row, int column) const {
-    return conj(detail::convert<typename detail::Widened<typename AnyTile::value_type>::type>(
-        AnyTile::operator()(row, column)));
+    return conj(detail::convert<detail::Wide<typename AnyTile::value_type>>(AnyTile::operator()(row, column)));
   }
 };
 

@@ -10,8 +10,6 @@ namespace gnomon::device::detail {
 
 inline unsigned char* shared_memory() { return emulation::block.shared; }
 
-inline void require(bool holds) { emulation::require(holds, "the kernel trapped"); }
-
 inline void require_shared(const void* address, std::size_t bytes) {
   const std::size_t offset = static_cast<const unsigned char*>(address) - shared_memory();
   emulation::require(offset + bytes <= emulation::block.shared_bytes && offset % bytes == 0,
