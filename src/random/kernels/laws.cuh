@@ -43,6 +43,16 @@ GNOMON_INLINE Real<T> unit(const RandomBlock& block, int i) {
   }
 }
 
+/// Each device has one instruction for its own form.
+template <class T>
+GNOMON_INLINE T at_most(T value, T limit) {
+#if defined(__CUDA_ARCH__)
+  return fmin(value, limit);
+#else
+  return value < limit ? value : limit;
+#endif
+}
+
 template <class T>
 struct Bits {
   using Type = T;
@@ -64,7 +74,7 @@ struct Uniform {
     GNOMON_UNROLL
     for (int i = 0; i < count; ++i) {
       const Real<T> value = fma(unit<T>(block, i), number(1), number(0));
-      values[i] = convert<T>(value < number(2) ? value : number(2));
+      values[i] = convert<T>(at_most(value, number(2)));
     }
   }
 };
