@@ -1,4 +1,4 @@
-// A large product of halves. Compiled for sm_90a, it uses wgmma and bulk tensor copies.
+// A large product of halves, whose size may be given. Compiled for sm_90a, it uses wgmma and bulk tensor copies.
 
 #include <gnomon/device/gemm.cuh>
 
@@ -26,17 +26,18 @@ __global__ void __launch_bounds__(Gemm::block_size)
 
 #include "checks.hpp"
 
-int main() {
+int main(int count, char** arguments) {
   if (gn::gpu_count() == 0) return without_gpu();
-  constexpr int size = 4096;
+  const int size = count > 1 ? std::stoi(arguments[1]) : 4096;
   const gn::Context gpu = gn::Context::cuda();
   const gn::Array a = random_array(gpu, gn::Dtype::float16, {size, size});
   const gn::Array b = random_array(gpu, gn::Dtype::float16, {size, size});
   const gn::Array c = gn::empty(gpu, a.spec());
 
   cudaFuncSetAttribute(product, cudaFuncAttributeMaxDynamicSharedMemorySize, Gemm::shared_memory_size);
-  product<<<dim3(size / Gemm::n, size / Gemm::m), Gemm::block_size, Gemm::shared_memory_size>>>(
-      gd::gemm_operands<Gemm>(a, b), {c.data<gd::Half>(), size, size});
+  const dim3 tiles((size + Gemm::n - 1) / Gemm::n, (size + Gemm::m - 1) / Gemm::m);
+  product<<<tiles, Gemm::block_size, Gemm::shared_memory_size>>>(gd::gemm_operands<Gemm>(a, b),
+                                                                 {c.data<gd::Half>(), size, size});
   const gn::Array expected = gn::linalg::matmul(a, b);
   return compare(gpu, c, expected, 5e-4);
 }
