@@ -12,7 +12,19 @@ import harness
 
 import gnomon
 
-FAMILIES = ("fft", "layout", "matmul", "dense", "sparse", "sparse_solver", "tensor", "random", "device", "distributed", "bindings")
+FAMILIES = (
+    "fft",
+    "layout",
+    "matmul",
+    "dense",
+    "sparse",
+    "sparse_solver",
+    "tensor",
+    "random",
+    "device",
+    "distributed",
+    "bindings",
+)
 
 
 def run(family: str, device: str) -> list[harness.Table]:

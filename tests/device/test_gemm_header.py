@@ -87,7 +87,7 @@ class Case:
 
     @property
     def shared_bytes(self):
-        m, n, k = self.shape
+        m, n, _ = self.shape
         size, _, size_c = (np.dtype(dtype).itemsize for dtype in self.dtypes)
         if self.odd_tiles:
             return 137 * size * (sum(lines for lines, _ in self.lines) + 1)

@@ -13,7 +13,9 @@ def case(path):
     return pytest.param(path, id=path.stem, marks=[pytest.mark.gpu] * needs_gpu)
 
 
-@pytest.mark.parametrize("path", [case(path) for path in sorted(EXAMPLES.rglob("*.py")) if path.parent.name != "distributed"])
+@pytest.mark.parametrize(
+    "path", [case(path) for path in sorted(EXAMPLES.rglob("*.py")) if path.parent.name != "distributed"]
+)
 def test_an_example_runs_to_its_end(path, capsys):
     runpy.run_path(str(path), run_name="__main__")
     assert capsys.readouterr().out
