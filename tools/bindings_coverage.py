@@ -74,7 +74,7 @@ def compare(name: str) -> Iterator[tuple[str, str, bool]]:
     """The kind and the name of each of their public items, and whether we have it."""
     ours, peer = importlib.import_module(f"gnomon.bindings.{name}"), peer_module(name)
     code = code_of(name)
-    words = set(re.findall(r"\w+", code))
+    words = {word.removeprefix("scipy_") for word in re.findall(r"\w+", code)}
     for key, theirs in vars(peer).items():
         mine = getattr(ours, key, None)
         if key.startswith("_") or getattr(theirs, "__module__", None) != peer.__name__:

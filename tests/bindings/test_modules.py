@@ -44,15 +44,18 @@ def test_each_rules_file_has_a_module_and_a_library():
     assert sorted(str(caught.value).partition("one of ")[2].split(", ")) == MODULES
 
 
-def test_names_and_arguments_are_those_of_nvmath(bound):
+@pytest.mark.parametrize(
+    ("names", "least"), [(TOOLKIT, 450), (["cusolverMp"], 40), (["nvpl.blas"], 25)], ids=["toolkit", "mp", "cblas"]
+)
+def test_names_and_arguments_are_those_of_nvmath(names, least):
     peers = ROOT / "build/peers"
     if not (peers / "nvmath").exists() and not importlib.util.find_spec("nvmath"):
         pytest.skip("no nvmath-python")
-    for name in TOOLKIT:
-        bound(name)
-    status, words = run(ROOT / "tools/bindings_coverage.py", "--peer", peers, *TOOLKIT)
+    for name in names:
+        pytest.importorskip(f"gnomon.bindings.{name}", exc_type=gnomon.bindings.NotGeneratedError)
+    status, words = run(ROOT / "tools/bindings_coverage.py", "--peer", peers, *names)
     assert status == 0, words
-    assert int(re.search(r"`cublas` \| (\d+) of", words)[1]) > 450
+    assert int(re.search(rf"`{names[0]}` \| (\d+) of", words)[1]) > least
 
 
 def test_importing_opens_no_library_and_a_missing_one_says_what_to_install(bound):
@@ -150,6 +153,20 @@ def test_an_extension_can_call_a_function_by_its_address(bound):
     version = ctypes.c_int()
     assert ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(cufft.address_of("get_version"))(ctypes.byref(version)) == 0
     assert version.value == cufft.get_version()
+
+
+def test_a_name_in_c_means_the_version_that_the_header_gives_it(bound):
+    cublas = bound("cublas")
+    assert cublas.address_of("cublasDgemm") == cublas.address_of("cublasDgemm_v2") == cublas.address_of("dgemm")
+    assert cublas.address_of("cublasDgemm_64") == cublas.address_of("dgemm_64")
+
+
+def test_the_collectives_of_nvshmem_have_their_status_checked(bound):
+    bound("nvshmem")
+    functions = gnomon.bindings._library.read_table("nvshmem")["functions"]
+    checked = ("barrier", "team_sync_on_stream", "broadcastmem", "float_sum_reduce_on_stream", "cumodule_init")
+    assert {functions[name]["result"] for name in checked} == {"status"}
+    assert {functions[name]["result"] for name in ("init_status", "team_my_pe", "int_g")} == {"int32"}
 
 
 def test_each_attribute_of_cublaslt_has_the_size_that_the_library_wants(bound):

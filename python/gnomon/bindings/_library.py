@@ -78,7 +78,12 @@ class Library:
 
     def address_of(self, name: str) -> int:
         """The address of a function, by its name here, or of any symbol of the library, by its name in C."""
-        return self.address(self.table["functions"].get(name, {"symbol": name})["symbol"])
+        symbols = {ours: row["symbol"] for ours, row in self.table["functions"].items()}
+        if name in symbols.values():
+            return self.address(name)
+        # The header makes cublasDgemm mean cublasDgemm_v2. The library's own cublasDgemm takes other arguments.
+        unversioned = {re.sub(r"^__|_v2|_\d+_\d+$", "", symbol): symbol for symbol in symbols.values()}
+        return self.address((unversioned | symbols).get(name, name))
 
     def check_status(self, status: int, call: str = "") -> None:
         """Raises the library's exception, unless the status is success."""
