@@ -94,7 +94,7 @@ def spectrum_job(task: str, count: int, n: int, dtype: str) -> Job:
 
 
 def spectra() -> list[Table]:
-    sizes = {"eig": (4, 8, 16, 32, 64), "eigh": (48, 64, 128), "svd": (48, 64, 128)}
+    sizes = {"eig": (8, 32, 64), "eigh": (64, 128), "svd": (64, 128)}
     return [
         compare(
             f"A batch of 256 for {task}", "cuda", (spectrum_job(task, 256, n, dtype) for dtype in REAL for n in orders)

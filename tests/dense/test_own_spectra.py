@@ -81,6 +81,14 @@ def test_eig_converges_for_weakly_coupled_exchanges(device, dtype):
     assert_eigensystem(a, *linalg.eig(on(device, a), **OURS))
 
 
+def test_eig_keeps_an_element_that_balancing_makes_small(device, dtype):
+    eps = np.finfo(dtype).eps
+    a = np.array([[[1, eps**2], [1, eps**2]], [[4 / eps, 1], [1, 0]]], dtype)
+    values, vectors = map(host, linalg.eig(on(device, a), **OURS))
+    assert_eigensystem(a, values, vectors)
+    assert abs(values[1].real.min() / (-eps / 4) - 1) < 10 * eps
+
+
 def test_eig_balances(device, dtype):
     limits, plain = np.finfo(dtype), matrix("random", 7, 7, dtype)
     scales = 2.0 ** (np.arange(7) * (limits.maxexp // 16))

@@ -150,7 +150,13 @@ GNOMON_INLINE int make_schur(const Crew& crew, const MatrixIn<T>& a, const Matri
     const int low = last_where(crew, 1, high + 1, [&](int k) {
       Real around = size(a(k - 1, k - 1)) + size(a(k, k));
       if (around == 0) around = (k > 1 ? size(a(k - 1, k - 2)) : 0) + (k < high ? size(a(k + 1, k)) : 0);
-      return size(a(k, k - 1)) <= greater_of(epsilon<T> * around, floor);
+      const Real below = size(a(k, k - 1));
+      if (below <= floor) return true;
+      // Ahues and Tisseur's test, as in LAPACK: dropping it must not move the eigenvalue beside it either.
+      const Real gap = size(a(k - 1, k - 1) - a(k, k));
+      const Real above = size(a(k - 1, k));
+      const Real scale = 1 / power_near(greater_of(gap, above));
+      return below <= epsilon<T> * around && below * (above * scale) <= epsilon<T> * size(a(k, k)) * (gap * scale);
     });
     if (low > 0 && crew.rank() == 0) a(low, low - 1) = T{};
     if (high - low < (is_complex_number<T> ? 1 : 2)) {
