@@ -5,6 +5,7 @@
 #include <cstring>
 #include <gnomon/bindings.hpp>
 #include <mutex>
+#include <utility>
 
 #include "bindings.hpp"
 #include "core/format.hpp"
@@ -211,12 +212,13 @@ class Function {
     if (!returns_status_ && result_.kind != Scalar::Kind::none) all.push_back(load(result_, result));
     for (std::size_t i = 0; i < parameters_.size(); ++i) {
       if (parameters_[i].is_returned()) all.push_back(load(*parameters_[i].type, outputs[i]));
-      if (status != 0 && parameters_[i].role == Role::created) owner_.attr("release")(all.back(), name_);
+      if (status != 0 && parameters_[i].role == Role::created)
+        owner_.attr("release")(std::exchange(all.back(), nb::none()), name_);
     }
-    if (status != 0) owner_.attr("check_status")(status, symbol_);
-    if (all.size() < 2) return all.empty() ? nb::none() : all.front();
+    if (status == 0 && all.size() < 2) return all.empty() ? nb::none() : all.front();
     nb::list list;
     for (const nb::object& value : all) list.append(value);
+    if (status != 0) owner_.attr("check_status")(status, symbol_, nb::tuple(list));
     return nb::tuple(list);
   }
 

@@ -156,12 +156,18 @@ nb::object load(const Scalar& type, const Slot& from) {
 void* Borrowed::array(const Argument& argument, const Scalar& element, PyObject* given, std::int64_t least) {
   if (is_address(given)) return address(argument, given);
   if (element.kind == Kind::none) {
-    nb::object bytes = nb::steal(PyObject_CheckBuffer(given) != 0 ? PyBytes_FromObject(given) : nullptr);
-    if (!bytes) refuse(argument, given, "bytes or their address");
-    require_length(argument, PyBytes_Size(bytes.ptr()), least);
-    return PyBytes_AsString(objects_.emplace_back(std::move(bytes)).ptr());
+    // Not a copy, since a library may read them in a later call.
+    nb::object held = nb::steal(PyMemoryView_FromObject(given));
+    const Py_buffer* const view = held ? PyMemoryView_GET_BUFFER(held.ptr()) : nullptr;
+    if (view == nullptr || PyBuffer_IsContiguous(view, 'C') == 0)
+      refuse(argument, given, "contiguous bytes or their address");
+    require_length(argument, view->len, least);
+    keep(std::move(held));
+    return view->buf;
   }
-  const nb::object items = nb::steal(PySequence_Check(given) != 0 ? PySequence_Tuple(given) : nullptr);
+  // As a sequence, packed numbers would be taken apart into their bytes.
+  const bool is_packed = element.size > 1 && (PyBytes_Check(given) || PyByteArray_Check(given));
+  const nb::object items = nb::steal(PySequence_Check(given) != 0 && !is_packed ? PySequence_Tuple(given) : nullptr);
   if (!items) refuse(argument, given, "a sequence or an address");
   const std::size_t count = nb::len(nb::borrow<nb::tuple>(items));
   if (count == 0) return nullptr;

@@ -27,11 +27,11 @@ RULES = Rules(
     prefix="toy",
     status="toyStatus_t",
     version="TOY_VER_{}",
-    outputs=[r"echo\.\w+_out"],
+    outputs=[r"echo\.\w+_out", r"zero_pivot\.position"],
     updated=[r"double\.bytes"],
     created=[r"plan_init\.plan"],
     destroyed=[r"plan_destroy\.plan"],
-    arrays={r"sum\.n": "rank"},
+    arrays={r"sum\.n": "rank", r"place_of\.code": "size"},
     buffers={r"count\.out": "size"},
     attributes={"LayoutAttribute": {"float32": "SCALE"}},
     structs={"record": "toyRecord_t"},
@@ -58,7 +58,7 @@ def toy(table, tmp_path_factory):
 
 
 def test_the_table_has_what_the_library_exports_and_can_be_passed(table):
-    expected = "conjugate count double echo fail meet plan_destroy plan_init skip_one sum weigh"
+    expected = "conjugate count double echo fail meet place_of plan_destroy plan_init skip_one sum weigh zero_pivot"
     assert sorted(table["functions"]) == expected.split()
     assert table["functions"]["fail"]["symbol"] == "toyFail_v2"
     assert table["version"] == [3, 14]
@@ -150,6 +150,17 @@ def test_a_host_array_is_a_sequence_or_an_address(toy):
         toy.sum(3, [1, 2])
     with pytest.raises(OverflowError, match="an element of n is 4294967296"):
         toy.sum(1, [2**32])
+    with pytest.raises(TypeError, match="a sequence or an address"):
+        toy.sum(3, numbers.tobytes())
+
+
+def test_untyped_bytes_are_passed_where_they_lie(toy):
+    code = np.arange(8, dtype=np.uint8)
+    assert toy.place_of(code, 8) == code.ctypes.data
+    with pytest.raises(ValueError, match="code has 3 elements; the call needs 8"):
+        toy.place_of(b"abc", 8)
+    with pytest.raises(TypeError, match="contiguous bytes"):
+        toy.place_of(code[::2], 4)
 
 
 def test_an_array_to_fill_must_be_one_that_can_be(toy):
@@ -181,6 +192,9 @@ def test_a_failed_status_raises_with_its_name(toy):
     assert (copy.status, str(copy)) == (7, str(caught.value))
     with pytest.raises(StatusError, match=r"an unknown status \(3\)"):
         toy.fail(3)
+    with pytest.raises(StatusError) as caught:
+        toy.zero_pivot()
+    assert caught.value.outputs == pickle.loads(pickle.dumps(caught.value)).outputs == (41,)
 
 
 def test_an_opaque_structure_lives_from_init_to_destroy(toy):

@@ -18,14 +18,18 @@ class NotGeneratedError(_core.LibraryError, ImportError):
 
 
 class StatusError(_core.LibraryError):
-    """A function returned a status other than success. Each library has its own subclass."""
+    """A function returned a status other than success. Each library has its own subclass.
 
-    def __init__(self, status: int, message: str | None = None) -> None:
+    `outputs` are the call's output parameters as it left them, such as the position of a zero pivot.
+    """
+
+    def __init__(self, status: int, message: str | None = None, outputs: tuple[Any, ...] = ()) -> None:
         super().__init__(message or f"status {status}")
         self.status = status
+        self.outputs = outputs
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.status, str(self))
+        return type(self), (self.status, str(self), self.outputs)
 
 
 def command_for(name: str) -> str:
@@ -85,11 +89,11 @@ class Library:
         unversioned = {re.sub(r"^__|_v2|_\d+_\d+$", "", symbol): symbol for symbol in symbols.values()}
         return self.address((unversioned | symbols).get(name, name))
 
-    def check_status(self, status: int, call: str = "") -> None:
+    def check_status(self, status: int, call: str = "", outputs: tuple[Any, ...] = ()) -> None:
         """Raises the library's exception, unless the status is success."""
         if status != 0:
             name = self.table["statuses"].get(str(int(status)), "an unknown status")
-            raise self._error(status, f"{call and f'{call} failed: '}{name} ({int(status)})")
+            raise self._error(status, f"{call and f'{call} failed: '}{name} ({int(status)})", outputs)
 
     def allocate(self, size: int) -> int:
         """Zeroed memory for an opaque structure, aligned for any."""
