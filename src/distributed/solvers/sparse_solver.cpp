@@ -42,7 +42,7 @@ class SparseSolver::State {
       const Dims& shape = a.distribution.shape();
       if (shape.size() != 2 || shape[0] != shape[1]) fail<ValueError>("a is {}; expected a square matrix", shape);
       options.dtype = checked_dtype(a.local.dtype(), options.dtype);
-      // A distribution allows 2^29 at most, which even doubled suits MUMPS's 32-bit indices.
+      // A distribution allows 2^58 elements, so 2^29 rows, which even doubled suit MUMPS's 32-bit indices.
       order_ = shape[0];
       return checked(a);
     });

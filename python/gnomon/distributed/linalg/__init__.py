@@ -1,7 +1,7 @@
 """Products and solvers of distributed matrices."""
 
 from ...linalg import ComputeType, LinAlgError
-from . import advanced
+from . import advanced, generic
 from ._decompose import cholesky, eigh, eigvalsh, polar, qr
 from ._direct_solver import DirectSolver, DirectSolverOptions, direct_solver
 from ._solve import Factorization, InvalidDirectSolverState, solve, solve_triangular
@@ -20,6 +20,7 @@ __all__ = [
     "direct_solver",
     "eigh",
     "eigvalsh",
+    "generic",
     "polar",
     "qr",
     "solve",
