@@ -43,9 +43,12 @@ __global__ void {name}(const {a}* a, const {b}* b, {c}* c, int lda, int ldb, int
   gemm.multiply(left, right, sums);
   gemm.axpby(2, sums, 3, MatrixView<{c}, {order_c}>{{c, {m}, {n}, ldc}});
 }}"""
-SUGGESTED_TILES = "const auto left = gemm.a(); const auto right = gemm.b();"
-ODD_TILES = """const Tile<{a}, {m}, {k}, {order_a}, 135, sizeof({a})> left(detail::shared_memory() + sizeof({a}));
-  const Tile<{b}, {k}, {n}, {order_b}, dynamic_leading, sizeof({b})> right(left.data() + 135 * left.lines, 137);"""
+SUGGESTED_TILES = """static_assert(Gemm::shared_memory_size <= {shared_bytes});
+  const auto left = gemm.a(); const auto right = gemm.b();"""
+ODD_TILES = """const Tile<{a}, {m}, {k}, {order_a}, {leading_a}, sizeof({a})> left(
+      detail::shared_memory() + sizeof({a}));
+  const Tile<{b}, {k}, {n}, {order_b}, dynamic_leading, sizeof({b})> right(
+      detail::shared_memory() + {room_a} + sizeof({b}), {leading_b});"""
 PIPELINE = """
 using Gemm_{name} = PipelinedGemm<{types}, {m}, {n}, {k}, {order_a}, {order_b}, {stages}, {threads}>;
 static_assert(Gemm_{name}::suits_hopper == {suits_hopper} && Gemm_{name}::shared_memory_size <= {shared_bytes});
@@ -86,14 +89,19 @@ class Case:
         return [DTYPES[name] for name in self.types.split(", ")]
 
     @property
+    def rooms(self):
+        """Enough bytes for each operand's tile, with any padding."""
+        sizes = [np.dtype(dtype).itemsize for dtype in self.dtypes]
+        return [
+            -(-(length * size + 32) * lines // 16) * 16
+            for (lines, length), size in zip(self.lines, sizes, strict=False)
+        ]
+
+    @property
     def shared_bytes(self):
         m, n, _ = self.shape
-        size, _, size_c = (np.dtype(dtype).itemsize for dtype in self.dtypes)
-        if self.odd_tiles:
-            return 137 * size * (sum(lines for lines, _ in self.lines) + 1)
-        padding = 32 // size
-        stage = size * sum((length + padding) * lines for lines, length in self.lines[:2])
-        return max(stage * max(self.stages, 1), (m + 8) * (n + 8) * size_c * (self.stages > 0))
+        result = (m + 8) * (n + 8) * np.dtype(self.dtypes[2]).itemsize
+        return max(sum(self.rooms) * self.stages, result) if self.stages else sum(self.rooms)
 
     @property
     def lines(self):
@@ -109,7 +117,8 @@ class Case:
         words |= {"a": a.replace("TFloat32", "float"), "b": b.replace("TFloat32", "float"), "c": c, "name": self.name}
         words |= {f"order_{name}": order for name, order in zip("abc", self.orders, strict=True)}
         words |= {"suits_hopper": int(self.suits_hopper), "shared_bytes": self.shared_bytes}
-        tiles = ODD_TILES.format(**words) if self.odd_tiles else SUGGESTED_TILES
+        words |= {"room_a": self.rooms[0], "leading_a": self.lines[0][1] + 1, "leading_b": self.lines[1][1] + 1}
+        tiles = (ODD_TILES if self.odd_tiles else SUGGESTED_TILES).format(**words)
         return (PIPELINE if self.stages else BLOCK).format(tiles=tiles, **words)
 
 

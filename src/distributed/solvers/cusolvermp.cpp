@@ -9,6 +9,7 @@
 namespace gnomon::distributed {
 namespace {
 
+constexpr int internal_error = 7;
 constexpr const char* advice =
     "Version 0.8 or a later 0 works: pip install nvidia-cusolvermp-cu13, or -cu12 for CUDA 12.";
 
@@ -179,8 +180,8 @@ class Cusolvermp final : public Provider {
            const auto& of_routine) const {
     const cuda::DeviceScope scope(device_);
     const auto run = [&](auto* function, const auto& own, auto... rest) {
-      std::apply([&](auto... each) { check(function(handle_.get(), each..., type_of(a.dtype()), rest...), name); },
-                 own);
+      return std::apply([&](auto... each) { return function(handle_.get(), each..., type_of(a.dtype()), rest...); },
+                        own);
     };
     std::size_t on_device = 0;
     std::size_t on_host = 0;
@@ -189,7 +190,7 @@ class Cusolvermp final : public Provider {
     Array status;
     work.settle();
     work.together([&] {
-      run(query, of_query, &on_device, &on_host);
+      check(run(query, of_query, &on_device, &on_host), name);
       workspace = scratch(work.context, on_device + 1);
       host_workspace = scratch(Context::cpu(1), on_host + 1);
       status = zeros(work.context, Dtype::int32, {});
@@ -197,9 +198,12 @@ class Cusolvermp final : public Provider {
     int info = 0;
     work.together([&] {
       cuda::order_after(stream_->handle(), work.context.stream());
-      run(routine, of_routine, workspace.data(), on_device, host_workspace.data(), on_host, status.data<int>());
+      const int outcome =
+          run(routine, of_routine, workspace.data(), on_device, host_workspace.data(), on_host, status.data<int>());
       cuda::order_after(work.context.stream(), stream_->handle());
       copy(work.context, status, view(&info, {}));
+      // Version 0.8 takes a pivot that is not positive for an error of its own.
+      if (outcome != internal_error || info <= 0) check(outcome, name);
       if (info < 0) fail<LibraryError>("cusolverMp{} refused its argument {}", name, -info);
     });
     return info;
