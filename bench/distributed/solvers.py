@@ -94,7 +94,7 @@ def cases(peer: Scalapack, n: int) -> Iterator[tuple[str, Callable[[], Any], Cal
     yield f"eigenvectors, {small}", lambda: linalg.eigh(a, distribution=cyclic)[0], eigenvalues
 
 
-def run(n: int = 4096, rounds: int = 5) -> None:
+def run(n: int = 4096, rounds: int = 9) -> None:
     distributed.initialize(None, WORLD)
     say(f"\ndense solvers in float64, on {WORLD.size} ranks; the systems have {BLOCK * WORLD.size} right-hand sides")
     if library := opened("scalapack-openmpi", "scalapack"):
