@@ -22,3 +22,9 @@ target_compile_options(gnomon_settings INTERFACE
 function(gnomon_precompile target)
   target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp ${ARGN})
 endfunction()
+
+# Hidden visibility alone lets the standard library's templates through.
+function(gnomon_limit_exports target script)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script})
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})
+endfunction()

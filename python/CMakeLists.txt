@@ -7,9 +7,10 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 # The extension holds the library's objects, so that a wheel is one file with no path to set.
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS FREE_THREADED ${sources})
-target_link_libraries(_core PRIVATE gnomon_objects gnomon_distributed_objects)
+target_link_libraries(_core PRIVATE gnomon_objects gnomon_distributed_objects gnomon_commands)
 gnomon_precompile(_core <nanobind/nanobind.h>)
 target_link_options(_core PRIVATE LINKER:-z,nodelete)
+gnomon_limit_exports(_core ${PROJECT_SOURCE_DIR}/cmake/extension.map)
 
 # The tables and stubs of gnomon.bindings. The generator leaves out, and names, what it has no headers or libclang for.
 set(GNOMON_BINDINGS_INCLUDE "" CACHE STRING "Folders to search first for the headers of gnomon.bindings")

@@ -1,6 +1,9 @@
 """Gnomon: planned, checked math on the CPU and the GPU, on arrays of NumPy, CuPy, PyTorch and JAX."""
 
-from . import _core, _runtime, bindings, fft, linalg, random, sparse, tensor
+import importlib
+from typing import TYPE_CHECKING
+
+from . import _core, _runtime
 from ._core import (
     DeviceError,
     LibraryError,
@@ -13,6 +16,23 @@ from ._core import (
 from ._enums import ComputeType, CudaDataType, LibraryPropertyType
 from ._runtime import clear_plan_cache, show_config
 from .memory import BaseCUDAMemoryManager, BaseCUDAMemoryManagerAsync, MemoryPointer
+
+_FAMILIES = ("bindings", "device", "distributed", "fft", "linalg", "random", "sparse", "tensor")
+
+if TYPE_CHECKING:
+    from . import bindings, fft, linalg, random, sparse, tensor
+    from . import device as device
+    from . import distributed as distributed
+else:
+    # A family is imported when it is first named, which keeps `import gnomon` quick.
+    def __getattr__(name: str) -> object:
+        if name not in _FAMILIES:
+            raise AttributeError(f"module 'gnomon' has no attribute {name!r}")
+        return importlib.import_module(f".{name}", __name__)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_FAMILIES})
+
 
 __version__ = _core.version()
 __all__ = [

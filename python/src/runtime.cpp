@@ -1,6 +1,7 @@
 #include <gnomon/runtime.hpp>
 
 #include "bindings.hpp"
+#include "cli/command_line.hpp"
 #include "cuda/device.hpp"
 
 namespace gnomon::python {
@@ -20,6 +21,13 @@ void bind_runtime(nb::module_& module) {
   });
   module.def("describe_runtime", describe_runtime, WithoutGil());
   module.def("add_package_folder", add_package_folder);
+  module.def("run_program", [](const nb::list& arguments) {
+    std::vector<const char*> words{"gnomon"};
+    for (const nb::handle word : arguments) words.push_back(nb::cast<nb::bytes>(word).c_str());
+    // The process ends next, so Python need not get its warnings back.
+    set_warning_handler({});
+    return cli::run_program(static_cast<int>(words.size()), words.data());
+  });
 
   nb::class_<CacheStatus>(module, "CacheStatus")
       .def_ro("entries", &CacheStatus::entries)

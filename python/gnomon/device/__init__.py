@@ -143,5 +143,5 @@ def __getattr__(name: str) -> object:
     if name not in _NUMBA_NAMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if _why_no_numba is not None:
-        raise _core.LibraryError(f"{name} needs numba-cuda: pip install 'gnomon[numba]'") from _why_no_numba
+        raise _core.LibraryError(f"{name} needs numba-cuda: pip install 'gnomon[device]'") from _why_no_numba
     return getattr(_vectors, name)

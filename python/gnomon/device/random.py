@@ -7,7 +7,7 @@ from . import _why_no_numba, random_helpers
 from .common_cuda import ComputeCapability, current_device_lto, parse_sm
 
 if _why_no_numba is not None:
-    raise _core.LibraryError(f"{__name__} needs numba-cuda: pip install 'gnomon[numba]'") from _why_no_numba
+    raise _core.LibraryError(f"{__name__} needs numba-cuda: pip install 'gnomon[device]'") from _why_no_numba
 
 from ._random_calls import init, sampler, skipper
 from ._random_states import (

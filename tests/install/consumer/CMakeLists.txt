@@ -1,6 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 
-find_package(gnomon ${WANTED_VERSION} REQUIRED)
+if(GNOMON_REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(gnomon GIT_REPOSITORY ${GNOMON_REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(gnomon)
+else()
+  find_package(gnomon ${WANTED_VERSION} REQUIRED)
+endif()
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE gnomon::gnomon gnomon::distributed)
