@@ -2,6 +2,7 @@
 
 from .._core import next_fast_length
 from .._execution import ExecutionCPU, ExecutionCUDA
+from . import scipy_backend
 from ._filter import Convolution, FilterOptions, SpectralFilter, convolve, spectral_filter
 from ._functions import fft, ifft, irfft, rfft
 from ._hooks import DeviceCallable, compile_epilog, compile_prolog
@@ -31,5 +32,6 @@ __all__ = [
     "irfft",
     "next_fast_length",
     "rfft",
+    "scipy_backend",
     "spectral_filter",
 ]
