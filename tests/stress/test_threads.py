@@ -1,0 +1,42 @@
+"""All families at once, from several Python threads."""
+
+import functools
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from arrays import host, on, random_array
+from stress.workloads import TABLE, assert_right, call_for
+
+import gnomon
+
+
+def test_eight_threads_mix_all_families_while_plans_come_and_go(device):
+    inputs = [random_array((256, 256), "float64", seed) for seed in range(8)]
+    operands = [on(device, x) for x in inputs]
+    calls = {name: call_for(name, inputs[0], functools.partial(on, device)) for name in TABLE}
+    execution = {"name": "cpu", "num_threads": 3} if device == "cpu" else device
+    serial = [{name: host(call(x, execution=execution)) for name, call in calls.items()} for x in operands]
+    names, start = list(TABLE), threading.Barrier(8)
+
+    def work(index):
+        start.wait()
+        if device == "cuda":
+            stream = sys.modules["cupy"].cuda.Stream(non_blocking=True)
+            stream.use()
+        results = {}
+        for turn in range(len(names)):
+            # Two threads are at each family: one plans what the other has just had evicted.
+            name = names[(turn + index // 2 * 3) % len(names)]
+            results[name] = host(calls[name](operands[index], execution=execution))
+            if turn % 4 == index % 4:
+                gnomon.clear_plan_cache()
+        return results
+
+    with ThreadPoolExecutor(8) as pool:
+        for x, expected, results in zip(inputs, serial, pool.map(work, range(8)), strict=True):
+            for name in names:
+                assert_right(name, results[name], x)
+                # A GPU's libraries may add in another order on another stream.
+                assert device == "cuda" or np.array_equal(results[name], expected[name]), name
