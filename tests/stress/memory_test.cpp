@@ -1,5 +1,7 @@
 // All families keep their memory flat, and survive each allocation that fails.
 
+#include <future>
+
 #include "core/os.hpp"
 #include "stress/heap.hpp"
 #include "stress/workloads.hpp"
@@ -58,17 +60,19 @@ TEST_P(StressMemory, StaysFlatOverManyCycles) {
   const int cycles = os::environment("GNOMON_TEST_LARGE") == "1" ? 100'000 : 400;
   // A GPU would spend its time loading kernels.
   const int cycles_per_plan = device().is_cpu() ? 1 : 100;
-  // Less than 400 of malloc's least blocks. CUDA's driver has books of its own on the heap.
-  const std::int64_t slack = device().is_cpu() ? 8 << 10 : 4 << 20;
+  // 32 of malloc's least blocks. CUDA's driver has books of its own on the heap.
+  const std::int64_t slack = device().is_cpu() ? 1 << 10 : 4 << 20;
   const Context here = context();
   for (const Workload& workload : workloads(device(), small_order)) {
-    const auto run = [&](int count) {
+    const auto repeat = [&](int count) {
       for (int cycle = 1; cycle <= count; ++cycle) {
         ASSERT_TRUE(workload.is_right(workload.cycle(here)));
         if (cycle % cycles_per_plan == 0) clear_plan_cache();
       }
       here.synchronize();
     };
+    // The free blocks that malloc keeps for a thread count as in use until it ends.
+    const auto run = [&](int count) { std::async(std::launch::async, repeat, count).get(); };
     run(100);
     const std::size_t pooled = default_pool(device())->bytes_in_use();
     const std::int64_t before = heap::bytes_in_use();

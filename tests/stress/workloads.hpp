@@ -29,8 +29,9 @@ struct Workload {
   [[nodiscard]] std::vector<Number> cycle(const Context& context) const;
 };
 
-/// On the CPU, the FFT has a second row for our own provider, and the sparse solver one for each that is installed.
-std::vector<Workload> workloads(Device device, std::int64_t order);
+/// For matrices of order `n`. On the CPU, the FFT has a second row for our own provider, and the sparse solver one for
+/// each that is installed.
+std::vector<Workload> workloads(Device device, std::int64_t n);
 
 inline std::vector<Number> values_of(const Context& context, const ConstView& array) {
   return elements_of<Number>(context, array);
