@@ -51,10 +51,12 @@ class Generator:
 
     @property
     def seed(self) -> int:
+        """The seed that was given, or else the one that was drawn."""
         return self._native.position()[0]
 
     @property
     def subsequence(self) -> int:
+        """Which of the seed's independent sequences it draws from."""
         return self._native.position()[1]
 
     @property

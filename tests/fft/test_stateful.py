@@ -84,9 +84,9 @@ def test_keys():
     same = [
         fft.FFT(X, axes=[-1]).get_key(),
         fft.FFT.create_key(X.reshape(32, 16).T, axes=[0], execution="cpu"),
-        fft.FFT.create_key_from_metadata("numpy", X.shape, np.complex64, "cpu", axes=[2]),
+        fft.FFT.create_key_from_metadata(X.shape, np.complex64, "cpu", axes=[2]),
         fft.FFT.create_key_from_metadata(
-            "numpy", X.shape, "complex64", "cpu", strides=X.strides, strides_in_bytes=True, axes=2
+            X.shape, "complex64", "cpu", package="numpy", strides=X.strides, strides_in_bytes=True, axes=2
         ),
     ]
     assert {key, *same} == {key}
@@ -104,7 +104,7 @@ def test_keys():
 @pytest.mark.gpu
 def test_workspace_is_estimated_from_a_key():
     key = fft.FFT.create_key_from_metadata(
-        "cupy", (100, 513), "complex64", "cuda", axes=[1], options={"fft_type": "C2R", "provider": "cufft"}
+        (100, 513), "complex64", "cuda", axes=[1], options={"fft_type": "C2R", "provider": "cufft"}
     )
     assert fft.estimate_workspace_size(key) >= 100 * 513 * 8
 

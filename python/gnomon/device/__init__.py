@@ -1,6 +1,7 @@
 """FFTs, products, solvers and random numbers to call inside your own kernels. See docs/device-python.md."""
 
 import sys
+from typing import Any
 
 from .. import _core
 from ._code import compile_options, include_path
@@ -139,7 +140,7 @@ else:
     __all__ += _NUMBA_NAMES
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> Any:
     if name not in _NUMBA_NAMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if _why_no_numba is not None:

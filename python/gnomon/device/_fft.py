@@ -137,6 +137,7 @@ class FFT(Descriptor):
 
     @property
     def extensions(self) -> Any:
+        """Raises NotImplementedError: a transform needs no Numba extensions."""
         raise NotImplementedError("FFT.extensions: there are none, as in nvmath-python")
 
     def execute(*args: Any) -> None:

@@ -33,6 +33,7 @@ def _in_global_memory(operand: str) -> Callable[..., Layout]:
 
 def _in_shared_memory(operand: str, suggested: bool) -> Callable[["Matmul"], Layout]:
     def layout(self: "Matmul") -> Layout:
+        """In shared memory: `get_` has this product's leading dimension, `suggest_` one that avoids bank conflicts."""
         if suggested:
             return Layout(self, operand, "s", self._padded(operand), 16)
         return Layout(self, operand, "s", getattr(self.leading_dimension, operand), getattr(self.alignment, operand))
@@ -113,6 +114,7 @@ class Matmul(Descriptor):
             )
 
     def item_bytes(self, operand: str) -> int:
+        """The size of an element of "a", "b" or "c"."""
         return int(np.dtype(getattr(self, f"{operand}_value_type")).itemsize)
 
     def lines_of(self, operand: str) -> tuple[int, int]:
@@ -128,6 +130,7 @@ class Matmul(Descriptor):
     suggest_layout_smem_a, suggest_layout_smem_b, suggest_layout_smem_c = map(_in_shared_memory, "abc", [True] * 3)
 
     def get_layout_rmem_c(self) -> Layout:
+        """The layout of a thread's fragment of c, in registers."""
         return Layout(self, "c", "r", None, self.item_bytes("c"))
 
     suggest_layout_rmem_c = get_layout_rmem_c
@@ -153,6 +156,7 @@ class Matmul(Descriptor):
         return self._storage_size("abc", given)
 
     def get_shared_storage_size_ab(self, *given: int | Layout) -> int:
+        """As `get_shared_storage_size`, for a and b alone."""
         return self._storage_size("ab", given)
 
     def valid(self, *knobs: str) -> Iterator[tuple[Dim3, ...]]:
@@ -162,11 +166,13 @@ class Matmul(Descriptor):
         return iter([(Dim3(_core.gemm_threads(*self.c_dim)),) * len(knobs)])
 
     def suggest_device_pipeline(self, pipeline_depth: int, a: Any, b: Any) -> "DevicePipeline":
+        """A `DevicePipeline` of this product over two arrays on the GPU."""
         from ._pipeline import DevicePipeline
 
         return DevicePipeline(self, pipeline_depth, a, b)
 
     def get_accumulator(self) -> Accumulator:
+        """In a kernel: sums of zero in registers, for `execute` to add to."""
         self._only_in_kernels("get_accumulator")
 
     suggest_accumulator = get_accumulator

@@ -13,30 +13,40 @@ from .types import INT_NP_TYPES, REAL_NP_TYPES
 
 
 class Precision(NamedTuple):
+    """The NumPy type of each operand's real numbers."""
+
     a: Any
     b: Any
     c: Any
 
 
 class LeadingDimension(NamedTuple):
+    """The elements from one line of each operand to the next."""
+
     a: int
     b: int
     c: int
 
 
 class Alignment(NamedTuple):
+    """Of each operand's address, in bytes."""
+
     a: int
     b: int
     c: int
 
 
 class Arrangement(NamedTuple):
+    """Either "col_major" or "row_major", for each operand."""
+
     a: str
     b: str
     c: str
 
 
 class TransposeMode(NamedTuple):
+    """One of "non_transposed", "transposed" or "conj_transposed", for each factor."""
+
     a: str
     b: str
 

@@ -1,5 +1,6 @@
 """A product's main loop, from global memory through stages of shared memory."""
 
+import inspect
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from .. import _core
 from ._checks import Descriptor, positive
 from ._matmul import Matmul
 from ._matmul_code import hopper_depth
-from .common import only_in_kernels
+from .common import Accumulator, only_in_kernels
 from .common_cuda import Dim3, shared_memory_limit
 
 
@@ -85,6 +86,14 @@ def _describe(mm: Matmul, name: str, array: Any, gpu: int) -> tuple[Any, ...]:
 class DevicePipeline(Descriptor):
     """Two matrices on the GPU, or batches along a third axis, for a kernel with `extensions=pipeline_extensions`."""
 
+    mm: Matmul
+    pipeline_depth: int
+    block_dim: Dim3
+    buffer_size: int
+    buffer_alignment: int
+    storage_bytes: int
+    storage_alignment: int
+
     def __init__(self, mm: Matmul, pipeline_depth: int, a: Any, b: Any) -> None:
         self.shape = PipelineShape(mm, positive("DevicePipeline", "pipeline_depth", pipeline_depth))
         self.shape.check()
@@ -112,19 +121,26 @@ class DevicePipeline(Descriptor):
         self._only_in_kernels("get_tile")
 
     def reset_tile(self, tile_pipeline: "TilePipeline", idx: Any, idy: Any) -> None:
+        """Moves what `get_tile` returned to another row and column of tiles."""
         self._only_in_kernels("reset_tile")
 
 
-PIPELINE_TRAITS = (
-    "mm", "pipeline_depth", "block_dim", "buffer_size", "buffer_alignment", "storage_bytes", "storage_alignment",
-)  # fmt: skip
+PIPELINE_TRAITS = tuple(inspect.get_annotations(DevicePipeline))
 
 
 class TilePipeline:
-    """One block's part of a `DevicePipeline`. In a kernel, `execute(accumulator)` adds its tile of the product."""
+    """One block's part of a `DevicePipeline`. Its methods exist in kernels alone."""
 
     def __init__(self, *_: object) -> None:
         only_in_kernels("TilePipeline")
+
+    def get_accumulator(self) -> Accumulator:
+        """Sums of zero, in the layout that `execute` takes."""
+        only_in_kernels("get_accumulator")
+
+    def execute(self, accumulator: Accumulator) -> None:
+        """Adds the block's tile of the product to the sums."""
+        only_in_kernels("execute")
 
 
 class _PassByAddress:

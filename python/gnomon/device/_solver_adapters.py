@@ -20,7 +20,7 @@ __all__ = [
 
 
 class CholeskySolver(WithB):
-    """potrf and potrs."""
+    """Solves positive definite systems in a kernel: potrf and potrs."""
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class _LU(WithB):
 
 
 class LUSolver(_LU):
-    """getrf and getrs, without pivoting."""
+    """Solves systems in a kernel, without pivoting: getrf and getrs."""
 
     _variant = "no_pivot"
 
@@ -82,8 +82,11 @@ class LUSolver(_LU):
 
 
 class LUPivotSolver(_LU):
-    """getrf and getrs, with partial pivoting."""
+    """Solves systems in a kernel, with partial pivoting: getrf and getrs."""
 
+    ipiv_shape: tuple[int, int]
+    ipiv_strides: tuple[int, int]
+    ipiv_size: int
     _variant = "partial_pivot"
 
     def factorize(self, a: Any, ipiv: Any, info: Any, lda: int | None = None) -> None:
@@ -96,7 +99,7 @@ class LUPivotSolver(_LU):
 
 
 class TriangularSolver(WithB):
-    """trsm."""
+    """Solves triangular systems in a kernel: trsm."""
 
     def __init__(
         self,
@@ -123,6 +126,9 @@ class TriangularSolver(WithB):
 
 
 class _Factorize(Adapter):
+    tau_shape: tuple[int, int]
+    tau_strides: tuple[int, int]
+    tau_size: int
     _function: str
 
     def __init__(
@@ -148,18 +154,21 @@ class _Factorize(Adapter):
 
 
 class QRFactorize(_Factorize):
-    """geqrf."""
+    """Factors A as QR in a kernel: geqrf."""
 
     _function = "geqrf"
 
 
 class LQFactorize(_Factorize):
-    """gelqf."""
+    """Factors A as LQ in a kernel: gelqf."""
 
     _function = "gelqf"
 
 
 class _Multiply(WithC):
+    tau_shape: tuple[int, int]
+    tau_strides: tuple[int, int]
+    tau_size: int
     _function: str
 
     def __init__(
@@ -185,19 +194,23 @@ class _Multiply(WithC):
 
 
 class QRMultiply(_Multiply):
-    """unmqr."""
+    """Applies the Q of a `QRFactorize` in a kernel: unmqr."""
 
     _function = "unmqr"
 
 
 class LQMultiply(_Multiply):
-    """unmlq."""
+    """Applies the Q of an `LQFactorize` in a kernel: unmlq."""
 
     _function = "unmlq"
 
 
 class LeastSquaresSolver(WithSharedB):
-    """gels."""
+    """Solves over- and underdetermined systems in a kernel: gels."""
+
+    tau_shape: tuple[int, int]
+    tau_strides: tuple[int, int]
+    tau_size: int
 
     def __init__(
         self,

@@ -1,25 +1,41 @@
 """The traits of the solvers' adapters, and the shapes, strides and sizes of their operands."""
 
+import inspect
 from typing import Any
 
 from ._checks import Descriptor
 from ._solver import Solver, batch_strides, least_leading_dimension
-
-TRAITS = (
-    *("size", "m", "n", "k", "precision", "execution", "sm", "data_type", "value_type"),
-    *("info_type", "ipiv_type", "tau_type", "transpose_mode", "side", "diag", "fill_mode"),
-    *("arrangement", "a_arrangement", "b_arrangement", "leading_dimensions", "lda", "ldb"),
-    *("batches_per_block", "block_dim", "block_size"),
-)
+from .common_cuda import ComputeCapability, Dim3
 
 
 class Adapter(Descriptor):
     """A `Solver` for each of its methods. They agree on their block and on their operands."""
 
+    size: tuple[int, int, int]
     m: int
     n: int
     k: int
+    precision: type
+    execution: str
+    sm: ComputeCapability
+    data_type: str
+    value_type: Any
+    info_type: Any
+    ipiv_type: Any
+    tau_type: Any
+    transpose_mode: str | None
+    side: str | None
+    diag: str | None
+    fill_mode: str | None
+    arrangement: tuple[str, str]
+    a_arrangement: str
+    b_arrangement: str
+    leading_dimensions: tuple[int, int]
+    lda: int
+    ldb: int
     batches_per_block: int
+    block_dim: Dim3
+    block_size: int
 
     def __init__(self, arguments: dict[str, Any], **functions: str) -> None:
         """`arguments` are the `locals()` of a constructor, and `functions` has a function's name for each method."""
@@ -62,27 +78,37 @@ class Adapter(Descriptor):
         return self.batches_per_block * self.a_strides(lda=lda)[0]
 
 
+# What every adapter takes from its `Solver`, and kernels can read.
+TRAITS = tuple(inspect.get_annotations(Adapter))
+
+
 class WithB(Adapter):
     @property
     def b_shape(self) -> tuple[int, int, int]:
+        """The batches, rows and columns of a block's right-hand sides."""
         return (self.batches_per_block, *self._last._shapes[1])
 
     def b_strides(self, *, ldb: int | None = None) -> tuple[int, int, int]:
+        """As `a_strides`, for b."""
         return self._strides(1, "ldb", ldb)
 
     def b_size(self, *, ldb: int | None = None) -> int:
+        """As `a_size`, for b."""
         return self.batches_per_block * self.b_strides(ldb=ldb)[0]
 
 
 class WithC(Adapter):
     @property
     def c_shape(self) -> tuple[int, int, int]:
+        """The batches, rows and columns of a block's c."""
         return (self.batches_per_block, *self._last._shapes[1])
 
     def c_strides(self, *, ldc: int | None = None) -> tuple[int, int, int]:
+        """As `a_strides`, for c."""
         return self._strides(1, "ldc", ldc)
 
     def c_size(self, *, ldc: int | None = None) -> int:
+        """As `a_size`, for c."""
         return self.batches_per_block * self.c_strides(ldc=ldc)[0]
 
 
@@ -90,7 +116,9 @@ class WithSharedB(Adapter):
     """The right-hand sides and the solutions begin at the same place, and the longer decides the room."""
 
     def bx_strides(self, *, ldb: int | None = None) -> tuple[int, int, int]:
+        """As `a_strides`, for the buffer that holds b and then x."""
         return self._strides(1, "ldb", ldb)
 
     def bx_size(self, *, ldb: int | None = None) -> int:
+        """As `a_size`, for the buffer that holds b and then x."""
         return self.batches_per_block * self.bx_strides(ldb=ldb)[0]

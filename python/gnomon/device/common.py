@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 
 def only_in_kernels(name: str) -> NoReturn:
+    """Raises the error for calling `name` on the host."""
     raise RuntimeError(f"{name} was called on the host; call it in a numba-cuda kernel")
 
 
@@ -26,6 +27,7 @@ class Layout:
 
     @property
     def dtype(self) -> Any:
+        """The type of the operand's elements."""
         return getattr(self.MM, f"{self.operand}_value_type")
 
     @property
@@ -43,6 +45,7 @@ class Layout:
 
     @property
     def storage_bytes(self) -> int:
+        """The bytes that a buffer needs."""
         return self.cosize * self.MM.item_bytes(self.operand)
 
 
@@ -60,6 +63,7 @@ class SharedStorageCalc:
         self._bytes += -self._bytes % alignment + size * elements
 
     def get(self) -> int:
+        """The bytes of the buffers so far, with the padding between them."""
         return self._bytes
 
 
@@ -77,6 +81,50 @@ class Accumulator:
 
     def __init__(self, *_: object) -> None:
         only_in_kernels("Accumulator")
+
+    def get_results(self) -> OpaqueTensor:
+        """The sums, as a fragment of c's dtype."""
+        only_in_kernels("get_results")
+
+    def clear(self) -> None:
+        """Sets the sums to zero."""
+        only_in_kernels("clear")
+
+    def finish_accumulation(self) -> None:
+        """Does nothing, as a product's sums are whole when it returns."""
+        only_in_kernels("finish_accumulation")
+
+    def make_empty_fragment(self) -> OpaqueTensor:
+        """A fragment of zeros, of c's dtype."""
+        only_in_kernels("make_empty_fragment")
+
+    def make_partition_and_copy(self, src: OpaqueTensor) -> OpaqueTensor:
+        """This thread's part of `src`, as a new fragment."""
+        only_in_kernels("make_partition_and_copy")
+
+    def partition_and_copy(self, src: OpaqueTensor, dst: OpaqueTensor) -> None:
+        """As `copy_fragment`."""
+        only_in_kernels("partition_and_copy")
+
+    def partition_and_store(self, tensor: OpaqueTensor) -> None:
+        """Writes the sums to this thread's part of `tensor`."""
+        only_in_kernels("partition_and_store")
+
+    def is_thread_active(self) -> bool:
+        """Whether this thread holds a part of c."""
+        only_in_kernels("is_thread_active")
+
+    def is_predicated(self) -> bool:
+        """Whether some threads' fragments reach past the edge of c."""
+        only_in_kernels("is_predicated")
+
+    def is_index_in_bounds(self, index: int) -> bool:
+        """Whether that element of this thread's fragment lies within c."""
+        only_in_kernels("is_index_in_bounds")
+
+    def map_fragment_index(self, fragment_index: int) -> tuple[int, int]:
+        """The row and the column in c of that element of this thread's fragment."""
+        only_in_kernels("map_fragment_index")
 
 
 def make_tensor(array: Any, layout: Layout) -> OpaqueTensor:

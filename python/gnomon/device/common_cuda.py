@@ -95,6 +95,7 @@ def current_device_lto() -> CodeType:
 
 
 def parse_sm(operation: str, sm: object) -> ComputeCapability:
+    """A checked `ComputeCapability`, from one, from an integer such as 90, or for None the current GPU's."""
     if sm is None:
         return current_device_sm()
     if isinstance(sm, int):
@@ -109,6 +110,7 @@ def parse_sm(operation: str, sm: object) -> ComputeCapability:
 
 
 def parse_code_type(operation: str, code_type: object) -> CodeType:
+    """A checked `CodeType`, from one or from a pair such as ("lto", (9, 0))."""
     match code_type:
         case ("lto", (int(major), int(minor), *arch)) if arch in ([], [""], ["a"], ["f"]):
             return CodeType("lto", parse_sm(operation, ComputeCapability(major, minor, *map(str, arch))))

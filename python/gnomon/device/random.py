@@ -99,8 +99,10 @@ class Compile:
 
     @property
     def files(self) -> list[str]:
+        """For the `link` of `cuda.jit`: empty, as a kernel links what it calls."""
         return []
 
     @property
     def extension(self) -> list[Any]:
+        """For the `extensions` of `cuda.jit`: empty, as none is needed."""
         return []

@@ -24,6 +24,7 @@ class Complex:
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """NumPy's dtype with the same layout."""
         return np_float16x2 if self.real_dtype == np.float16 else np.result_type(self.real_dtype, np.complex64)
 
 
@@ -40,6 +41,7 @@ class Vector:
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """NumPy's structured dtype with the same layout."""
         return np_float16x2 if self.size == 2 else np_float16x4
 
 

@@ -15,16 +15,22 @@ from ._context import crossing_errors, joined, together
 from ._distributions import Box, Distribution, Shape
 
 
-@dataclass(kw_only=True)
-class CollectiveOptions:
-    """`logger` and `blocking` are as in `gnomon.fft.FFTOptions`."""
+class CheckedOptions:
+    """Has no fields, so that a dataclass can put `logger` and `blocking` where nvmath-python has them."""
 
-    logger: logging.Logger | None = None
-    blocking: Literal[True, "auto"] = "auto"
+    blocking: Literal[True, "auto"]
     allocator: ClassVar[None] = None
 
     def __post_init__(self) -> None:
         check_blocking(self.blocking)
+
+
+@dataclass(kw_only=True)
+class CollectiveOptions(CheckedOptions):
+    """`logger` and `blocking` are as in `gnomon.fft.FFTOptions`."""
+
+    logger: logging.Logger | None = None
+    blocking: Literal[True, "auto"] = "auto"
 
 
 class Collective(Stateful):

@@ -44,6 +44,7 @@ class DistributedContext:
 
     @property
     def traffic(self) -> Traffic:
+        """The messages, bytes and agreements that this rank has sent so far."""
         return Traffic(*self.communicator.traffic)
 
 

@@ -57,6 +57,7 @@ class ProcessGrid:
             raise ValueError(f"ProcessGrid: process_array must list each of {ranks} ranks once")
 
     def native(self) -> _core.Grid:
+        """In the terms of the extension."""
         return _core.Grid(self.shape, False, list(self._ranks))
 
     def __eq__(self, other: object) -> bool:
@@ -70,6 +71,8 @@ class ProcessGrid:
 
 
 class Distribution(ABC):
+    """How the elements of an array are shared out among the ranks."""
+
     ndim: int | None
 
     @abstractmethod
@@ -127,6 +130,7 @@ class Distribution(ABC):
         return self
 
     def copy(self) -> Self:
+        """An equal distribution."""
         return copying.copy(self)
 
     def __eq__(self, other: object) -> bool:
@@ -153,6 +157,7 @@ class Slab(Distribution):
 
     @property
     def name(self) -> str:
+        """Such as "Slab.X" for slabs along the first axis."""
         return f"Slab.{'XYZ'[self.partition_dim]}" if self.partition_dim < 3 else "Slab"
 
     def _fields(self) -> dict[str, object]:

@@ -1,11 +1,12 @@
 """Ways to share out an array, and moving it from one to another."""
 
+import logging
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from .. import _core
 from .._arguments import Array
-from ._collective import Collective, CollectiveOptions
+from ._collective import CheckedOptions, Collective
 from ._distributions import (
     BindDistributionError,
     BlockCyclic,
@@ -41,8 +42,11 @@ class InvalidRedistributeState(Exception):
 
 
 @dataclass
-class RedistributeOptions(CollectiveOptions):
-    """Options of a redistribution."""
+class RedistributeOptions(CheckedOptions):
+    """Options of a redistribution, as in `gnomon.fft.FFTOptions`."""
+
+    logger: logging.Logger | None = None
+    blocking: Literal[True, "auto"] = "auto"
 
 
 class Redistribute(Collective):
@@ -70,6 +74,7 @@ class Redistribute(Collective):
         self._output = self._bound(self.output_distribution, self._input.shape)
 
     def plan(self, stream: Any = None) -> None:
+        """Works out what each rank sends and receives."""
         with self._together():
             (operand,) = self._operands()
         arguments = self._ranks, self._operation, operand, self._input, self._output, self._placement
@@ -83,12 +88,15 @@ class Redistribute(Collective):
         return self._timed("execution", lambda: self._plan.execute(*arguments))
 
     def reset_operand(self, operand: Array, *, stream: Any = None) -> None:
+        """Replaces the operand by one of the same package, device, dtype, shape and strides."""
         self._reset_together({"the operand": operand}, stream, checked=True)
 
     def reset_operand_unchecked(self, operand: Array, *, stream: Any = None) -> None:
+        """As `reset_operand`, without comparing the new operand with the old."""
         self._reset_together({"the operand": operand}, stream, checked=False)
 
     def release_operand(self) -> None:
+        """Drops the operand and keeps the plan."""
         self._release()
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from .. import _core
 from .._arguments import Array, Integers, as_dataclass, integers, optional_integers, position_in
 from ..fft._options import KINDS, NORMS, Direction, FFTDirection, InvalidFFTState, Norm, direction_of
-from ._collective import Collective, CollectiveOptions
+from ._collective import CheckedOptions, Collective
 from ._context import joined, together
 from ._distributions import Box, ConvertDistributionError, Distribution, Shape, Slab, as_distribution
 from ._in_place import operand_with_room, result_over
@@ -22,7 +22,7 @@ Distributions = Distribution | Sequence[Any]
 
 
 @dataclass
-class FFTOptions(CollectiveOptions):
+class FFTOptions(CheckedOptions):
     """Options of a distributed transform.
 
     Attributes:
@@ -32,11 +32,14 @@ class FFTOptions(CollectiveOptions):
         inplace: The result takes the operand's memory if it fits there. False leaves the operand as it was.
         axes: Those to transform; by default all. A real transform halves the last one listed.
         norm: As in NumPy. By default neither direction scales.
+        logger, blocking: As in `gnomon.fft.FFTOptions`.
     """
 
     fft_type: Literal["C2C", "C2R", "R2C"] | None = None
     redistribute: bool = True
     last_axis_parity: Literal["even", "odd"] = "even"
+    logger: logging.Logger | None = None
+    blocking: Literal[True, "auto"] = "auto"
     _: KW_ONLY
     inplace: bool = True
     axes: Integers | None = None
@@ -178,11 +181,12 @@ class FFT(Collective):
     reset_operand_unchecked = reset_operand
 
     def release_operand(self) -> None:
+        """Drops the operand and keeps the plan."""
         self._release()
 
 
 def _transform(
-    kind: str, direction: int, operand: Array, distribution: Distributions, options: Any, stream: Any
+    kind: str, direction: Direction, operand: Array, distribution: Distributions, options: Any, stream: Any
 ) -> Array:
     with together("fft"):
         chosen = as_dataclass(FFTOptions, "options", options)
@@ -198,6 +202,7 @@ def fft(
     /,
     *,
     distribution: Distributions,
+    direction: Direction = None,
     sync_symmetric_memory: bool = True,
     options: Any = None,
     stream: Any = None,
@@ -207,11 +212,12 @@ def fft(
     Args:
         operand: This rank's share of an array of two axes or more.
         distribution: That of the operand and the result; or a pair, of the operand's and the result's.
+        direction: "forward", "inverse" or an `FFTDirection`.
         sync_symmetric_memory: Has no effect.
         options: An `FFTOptions`, or a dict of its fields.
         stream: The operand's package's stream, or an address. By default that package's current stream.
     """
-    return _transform("C2C", -1, operand, distribution, options, stream)
+    return _transform("C2C", -1 if direction is None else direction, operand, distribution, options, stream)
 
 
 def ifft(
@@ -219,12 +225,13 @@ def ifft(
     /,
     *,
     distribution: Distributions,
+    direction: Direction = None,
     sync_symmetric_memory: bool = True,
     options: Any = None,
     stream: Any = None,
 ) -> Array:
     """The inverse of `fft`, by default without its scale."""
-    return _transform("C2C", 1, operand, distribution, options, stream)
+    return _transform("C2C", 1 if direction is None else direction, operand, distribution, options, stream)
 
 
 def rfft(

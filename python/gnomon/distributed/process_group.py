@@ -15,6 +15,8 @@ Messages = Sequence[tuple[int, memoryview]]
 
 
 class ReductionOp(IntEnum):
+    """How a reduction combines the ranks' values."""
+
     SUM = 0
     MIN = 1
     MAX = 2
@@ -28,11 +30,13 @@ class ProcessGroup(ABC):
 
     @property
     @abstractmethod
-    def rank(self) -> int: ...
+    def rank(self) -> int:
+        """This process's number, from 0."""
 
     @property
     @abstractmethod
-    def nranks(self) -> int: ...
+    def nranks(self) -> int:
+        """The number of processes."""
 
     @abstractmethod
     def broadcast_buffer(self, array: NDArray[Any], *, root: int = 0) -> None:
@@ -59,6 +63,7 @@ class ProcessGroup(ABC):
 
     @property
     def carries_messages(self) -> bool:
+        """Whether `start_messages` can send arrays on the host."""
         return type(self).start_messages is not ProcessGroup.start_messages
 
 

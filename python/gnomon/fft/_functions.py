@@ -99,7 +99,7 @@ def ifft(
     axes: Integers | None = None,
     s: Integers | None = None,
     norm: Norm = None,
-    direction: Direction = FFTDirection.INVERSE,
+    direction: Direction = None,
     options: Options = None,
     execution: Execution = None,
     prolog: Hook = None,

@@ -1,5 +1,6 @@
 """The stateful form of a transform."""
 
+import importlib.util
 from typing import Any, Literal
 
 import numpy as np
@@ -192,11 +193,11 @@ class FFT(Stateful):
 
     @staticmethod
     def create_key_from_metadata(
-        package: str,
         shape: Integers,
         dtype: Any,
         memory_space: Literal["cpu", "cuda"] | int,
         *,
+        package: str | None = None,
         strides: Integers | None = None,
         strides_in_bytes: bool = False,
         axes: Integers | None = None,
@@ -207,9 +208,14 @@ class FFT(Stateful):
         prolog: Hook = None,
         epilog: Hook = None,
     ) -> FFTKey:
-        """As `create_key`, for an operand that is only described. `memory_space` may be a GPU's number."""
+        """As `create_key`, for an operand that is only described. `memory_space` may be a GPU's number.
+
+        `package` is by default "numpy" on the host, and on a GPU "cupy" if that is installed and otherwise "torch".
+        """
         is_number = isinstance(memory_space, int) and memory_space >= 0
         device = int(memory_space) if is_number else position_in(("cpu", "cuda"), "memory_space", memory_space) - 1
+        if package is None:
+            package = "numpy" if device < 0 else "cupy" if importlib.util.find_spec("cupy") else "torch"
         if (package, device >= 0) in (("numpy", True), ("cupy", False)):
             raise ValueError(f"arrays of {package} cannot be in memory_space {memory_space!r}")
         is_named = isinstance(dtype, str) or type(dtype).__module__ == "torch"

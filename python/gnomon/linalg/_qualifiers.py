@@ -105,6 +105,7 @@ class _Qualifier:
 
     @classmethod
     def to_string(cls, other: MatrixQualifier) -> str:
+        """A qualifier's fields, as text."""
         kind, conjugate, uplo, diag, incx = other.item()
         return f"({kind}, {conjugate=}, uplo={FillMode(uplo).name}, diag={DiagType(diag).name}, {incx=})"
 
@@ -116,12 +117,14 @@ class GeneralMatrixQualifier(_Qualifier):
 
     @classmethod
     def create(cls, conjugate: bool = False) -> MatrixQualifier:
+        """The qualifier of a full matrix, perhaps conjugated."""
         return cls._made(conjugate)
 
 
 class _MirroredQualifier(_Qualifier):
     @classmethod
     def create(cls, conjugate: bool = False, uplo: FillMode = FillMode.LOWER) -> MatrixQualifier:
+        """The qualifier of a matrix of which only the triangle `uplo` is read."""
         return cls._made(conjugate, uplo)
 
 
@@ -146,6 +149,7 @@ class TriangularMatrixQualifier(_Qualifier):
     def create(
         cls, conjugate: bool = False, uplo: FillMode = FillMode.LOWER, diag: DiagType = DiagType.NON_UNIT
     ) -> MatrixQualifier:
+        """The qualifier of the triangle `uplo`. With a unit `diag`, the diagonal counts as ones."""
         return cls._made(conjugate, uplo, diag)
 
 
@@ -156,4 +160,5 @@ class DiagonalMatrixQualifier(_Qualifier):
 
     @classmethod
     def create(cls, conjugate: bool = False, incx: int = 1) -> MatrixQualifier:
+        """The qualifier of a diagonal, perhaps conjugated or reversed."""
         return cls._made(conjugate, incx=incx)

@@ -63,6 +63,11 @@ class ContractionPlanPreference:
 
     algo: int
     autotune_mode: int
+    cache_mode: int
+    jit: int
+    incremental_count: int
+    kernel_rank: int
+    gpu_arch: int
     _FIELDS: ClassVar[dict[str, tuple[Callable[[Any], int], int]]] = {
         "algo": (int, ContractionAlgo.DEFAULT),
         "autotune_mode": (ContractionAutotuneMode, 0),

@@ -22,6 +22,8 @@ def test_axes_and_norm_are_numpys(job):
     result = fft.ifft(share, distribution=Slab.X, options={"axes": (0, 2), "norm": "ortho", "inplace": False})
     job.assert_share(result, np.fft.ifftn(values, axes=(0, 2), norm="ortho"), Slab.X, 1e-6)
     job.assert_share(share, values, Slab.X)
+    inverse = fft.fft(share, distribution=Slab.X, direction="inverse", options={"norm": "backward"})
+    job.assert_share(inverse, np.fft.ifftn(values), Slab.X, 1e-6)
 
 
 @pytest.mark.parametrize("on_host", [False, True])

@@ -104,6 +104,7 @@ class DirectSolver(Dense):
         self.reset_operands_unchecked(a=a, b=b, stream=stream)
 
     def reset_operands_unchecked(self, *, a: Array = None, b: Array = None, stream: Any = None) -> None:
+        """As `reset_operands`, without comparing the new operands with the old."""
         self._reset_together({"a": a, "b": b}, stream, checked=False)
         if a is not None:
             self._factors = self._overwritten = None

@@ -1,9 +1,10 @@
 """Products of distributed matrices, with epilogs."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from ...linalg.advanced import MatmulComputeType, MatmulEpilogPreferences, Matmu
 from ...linalg.advanced._call import coefficients, in_native_order, returned, scales_and_inputs
 from ...linalg.advanced._epilog import meaning_of
 from ...linalg.advanced._request import dtypes_of, names_of, request_for
-from .._collective import Collective, CollectiveOptions
+from .._collective import CheckedOptions, Collective
 from .._distributions import Distribution, Replicated, as_distribution
 
 __all__ = [
@@ -36,10 +37,11 @@ __all__ = [
 
 matrix_qualifiers_dtype = np.dtype([("structure", object), ("is_transpose", "<i1"), ("is_conjugate", "<i1")])
 
-# Those of a local product, with cuBLASMp's numbers for the first two. ALLREDUCE gives every rank the whole result.
+# The first two have cuBLASMp's numbers.
 MatmulEpilog = IntEnum(  # type: ignore[misc]
     "MatmulEpilog", {"DEFAULT": 0, "ALLREDUCE": 1} | {each.name: each.value for each in local.MatmulEpilog if each > 1}
 )
+MatmulEpilog.__doc__ = "The epilogs of a local product, and ALLREDUCE, which gives every rank the whole result."
 
 
 class MatmulAlgoType(IntEnum):
@@ -54,7 +56,7 @@ class MatmulAlgoType(IntEnum):
 
 
 @dataclass
-class MatmulOptions(CollectiveOptions):
+class MatmulOptions(CheckedOptions):
     """As `gnomon.linalg.advanced.MatmulOptions`, but that the result overwrites a `c` by default.
 
     `algo_type` and `sm_count_communication` have no effect, and `block_scaling` is refused.
@@ -68,10 +70,14 @@ class MatmulOptions(CollectiveOptions):
     result_amax: bool = False
     block_scaling: bool = False
     sm_count_communication: int | None = None
+    logger: logging.Logger | None = None
+    blocking: Literal[True, "auto"] = "auto"
 
 
 @dataclass
 class MatmulPlanPreferences:
+    """What `Matmul.plan` goes by: the preferences for the epilog's further output."""
+
     epilog: MatmulEpilogPreferences | None = None
 
 
@@ -141,6 +147,7 @@ class Matmul(Collective):
         epilog_inputs: Mapping[str, Array] | None = None,
         stream: Any = None,
     ) -> None:
+        """Chooses the exchanges and the local products. The arguments are as in `matmul`."""
         with self._together():
             self._operands()
             name = MatmulEpilog[epilog.name].name if isinstance(epilog, IntEnum) else MatmulEpilog(epilog or 0).name

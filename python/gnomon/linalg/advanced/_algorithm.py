@@ -44,7 +44,7 @@ class AlgorithmCapabilities:
     floating_point_emulation_support: int | None = None
 
 
-def _setting(field: str, *, is_shape: bool = False) -> Any:
+def _setting(field: str, doc: str, *, is_shape: bool = False) -> Any:
     def read(self: "Algorithm") -> Any:
         value = getattr(self._native, field)
         return _shape(value) if is_shape else value
@@ -58,7 +58,7 @@ def _setting(field: str, *, is_shape: bool = False) -> Any:
             setattr(changed, field, operator.index(value))
         self._native = changed
 
-    return property(read, write)
+    return property(read, write, doc=doc)
 
 
 class Algorithm:
@@ -70,21 +70,23 @@ class Algorithm:
     def __init__(self, native: _core.MatmulAlgorithm, device: int = 0) -> None:
         self._native, self._device = native, device
 
-    tile = _setting("tile", is_shape=True)
-    stages = _setting("stages", is_shape=True)
-    cluster_shape = _setting("cluster_shape", is_shape=True)
-    split_k = _setting("split_k")
-    reduction_scheme = _setting("reduction_scheme")
-    cta_swizzling = _setting("swizzling")
-    custom_option = _setting("custom_option")
-    inner_shape = _setting("inner_shape")
+    tile = _setting("tile", "The part of the result that a block works out, such as (128, 256).", is_shape=True)
+    stages = _setting("stages", "The size and the number of the buffers in shared memory.", is_shape=True)
+    cluster_shape = _setting("cluster_shape", "The blocks of a cluster along each axis.", is_shape=True)
+    split_k = _setting("split_k", "The number of parts of each sum that are worked out in parallel.")
+    reduction_scheme = _setting("reduction_scheme", "How those parts are added up, by cuBLASLt's numbers.")
+    cta_swizzling = _setting("swizzling", "1 if blocks take their tiles in a swizzled order.")
+    custom_option = _setting("custom_option", "A number whose meaning is the kernel's own.")
+    inner_shape = _setting("inner_shape", "The shape of the tensor cores' instruction, by cuBLASLt's numbers.")
 
     @property
     def algorithm_id(self) -> int:
+        """The kernel's number in its library."""
         return self._native.id
 
     @property
     def capabilities(self) -> AlgorithmCapabilities:
+        """The values that its settings may take."""
         tiles, stages, numbers = self._native.capabilities(self._device if _core.gpu_count() else -1)
         known = {field.name for field in dataclasses.fields(AlgorithmCapabilities)}
         reported: dict[str, Any] = {name: number for name, number in numbers.items() if name in known}
@@ -114,6 +116,7 @@ class Algorithm:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Reads what `save` wrote."""
         return cls(_core.load_algorithm(os.fspath(path)))
 
     def __getstate__(self) -> bytes:

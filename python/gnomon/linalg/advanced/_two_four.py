@@ -46,18 +46,22 @@ class TwoFourMatrix:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The rows and columns before compression."""
         return self._compressed.shape
 
     @property
     def dtype(self) -> str:
+        """The name of the elements' type."""
         return self._compressed.dtype
 
     @property
     def nbytes(self) -> int:
+        """The size of the compressed form."""
         return int(self._storage.shape[0])
 
     @property
     def portable(self) -> bool:
+        """Whether the layout is Gnomon's own, not cuSPARSELt's."""
         return self._compressed.portable
 
     @property

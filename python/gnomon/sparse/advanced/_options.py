@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Literal
 
 from ... import _core, _execution
@@ -14,7 +14,7 @@ from ._enums import DirectSolverMatrixType, DirectSolverMatrixViewType
 from ._ordering import Ordering
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class DirectSolverOptions:
     """Options of a sparse solver.
 
@@ -36,6 +36,7 @@ class DirectSolverOptions:
     logger: logging.Logger | None = None
     blocking: Literal[True, "auto"] = "auto"
     handle: int | None = None
+    _: KW_ONLY
     check: bool = True
     deterministic: bool = False
     ordering: Any = None
@@ -52,7 +53,7 @@ class DirectSolverOptions:
             object.__setattr__(self, "ordering", Ordering(self.ordering))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class HybridMemoryModeOptions:
     """Keeps the factors in host memory, and at most the limit, in bytes or such as "2 GiB" or "50%", on the GPU."""
 
@@ -76,11 +77,12 @@ class ExecutionCUDA(_execution.ExecutionCUDA):
         object.__setattr__(self, "hybrid_memory_mode_options", hybrid)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class ExecutionHybrid(_execution.ExecutionCUDA):
     """Runs on a GPU, and gives the small tasks to `num_threads` of the CPU's."""
 
     name: ClassVar[str] = "hybrid"
+    device_id: int | None = 0
     num_threads: int | None = None
 
     def __post_init__(self) -> None:

@@ -20,6 +20,7 @@ class NamedFormats:
     """The usual formats. Print one to see its levels."""
 
     i, j, k, batch = (Dimension(dimension_name=name) for name in ("i", "j", "k", "batch"))
+    b = batch
 
     Scalar = _named("Scalar")
     DenseVector = _named("DenseVector")

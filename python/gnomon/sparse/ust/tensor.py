@@ -21,6 +21,7 @@ _PACKAGES = ("numpy", "cupy", "torch")
 
 
 def encoded_path(path: Path) -> bytes:
+    """A path as the extension takes it."""
     name = os.fsencode(path)
     if b"\0" in name:
         raise ValueError(f"the name {path!r} holds a null byte")
@@ -281,10 +282,12 @@ class Tensor:
 
     @property
     def tensor_format(self) -> TensorFormat:
+        """How it is stored."""
         return TensorFormat._of(self._layout.format)
 
     @property
     def extents(self) -> list[int]:
+        """The length of each dimension."""
         return list(self._layout.shape)
 
     shape = extents
@@ -296,22 +299,27 @@ class Tensor:
 
     @property
     def size(self) -> int:
+        """The number of elements, stored or not."""
         return math.prod(self.extents)
 
     @property
     def num_dimensions(self) -> int:
+        """The number of axes."""
         return len(self._layout.shape)
 
     @property
     def num_levels(self) -> int:
+        """The number of levels of its format."""
         return self.tensor_format.num_levels
 
     @property
     def index_type(self) -> str:
+        """The name of the type of the positions and coordinates."""
         return self._layout.index_type
 
     @property
     def dtype(self) -> str:
+        """The name of the values' type."""
         return self._spec.dtype
 
     @property
@@ -326,10 +334,12 @@ class Tensor:
 
     @property
     def device(self) -> str:
+        """Either "cpu" or "cuda"."""
         return "cpu" if self._spec.device < 0 else "cuda"
 
     @property
     def device_id(self) -> int | Literal["cpu"]:
+        """The number of its GPU, or "cpu"."""
         return "cpu" if self._spec.device < 0 else self._spec.device
 
     @property

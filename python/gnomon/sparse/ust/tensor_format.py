@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from ... import _core
 from ..._arguments import integers
@@ -160,6 +160,7 @@ class TensorFormat:
 
     @property
     def dimensions(self) -> list[Dimension]:
+        """The tensor's axes, in order."""
         return [Dimension(dimension_name=name) for name in self._format.dimensions]
 
     @property
@@ -188,10 +189,12 @@ class TensorFormat:
 
     @property
     def num_dimensions(self) -> int:
+        """The number of axes."""
         return len(self._format.dimensions)
 
     @property
     def num_levels(self) -> int:
+        """The number of levels, which blocks make larger than that of axes."""
         return len(self._format.levels)
 
     @property
@@ -237,5 +240,19 @@ class TensorFormat:
 
 
 def require_version_1(state: dict[str, Any]) -> None:
+    """Refuses a pickle's state of another version."""
     if state["version"] != 1:
         raise ValueError(f"the pickle is of version {state['version']}; this Gnomon reads version 1")
+
+
+if TYPE_CHECKING:
+    from ._named_formats import NamedFormats as NamedFormats
+else:
+
+    def __getattr__(name: str) -> type:
+        # Its module imports this one.
+        if name != "NamedFormats":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from ._named_formats import NamedFormats
+
+        return NamedFormats
