@@ -30,3 +30,10 @@ def test_every_block_has_a_fixture(page):
     covered |= {block_with(words, path, "cpp") for words in cpp_words(page)}
     left = [str(block) for block in blocks_of(path) if block not in covered and block.language not in NOT_RUN]
     assert not left, f"tests/docs has no fixture for {left}, or their language is neither python nor cpp"
+
+
+def test_the_python_blocks_compile_even_where_they_cannot_run():
+    blocks = [block for path in PAGES.values() for block in blocks_of(path, "python")]
+    assert blocks
+    for block in blocks:
+        compile("\n" * block.line + block.text, str(block.path), "exec")
