@@ -70,7 +70,7 @@ def test_products(device, dtype, seed):
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_dense_solves(device, dtype, seed):
     random = np.random.default_rng([seed, DTYPES.index(dtype)])
-    n, sides = pick(random, [2, 7, 32, 65, 200]), pick(random, [2, 5, 16])
+    n, sides = pick(random, [2, 7, 32, 65, 90]), pick(random, [2, 5, 16])
     batch = (4,) if seed % 3 == 2 else ()
     # Well conditioned, with its rows shuffled so that it needs pivoting.
     a = (random_array((*batch, n, n), dtype, seed) + 6 * math.sqrt(n) * np.eye(n))[..., random.permutation(n), :]

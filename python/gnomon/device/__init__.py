@@ -1,6 +1,5 @@
 """FFTs, products, solvers and random numbers to call inside your own kernels. See docs/device-python.md."""
 
-import sys
 from typing import Any
 
 from .. import _core
@@ -120,10 +119,6 @@ __all__ = [
     "np_float16x4",
     "pipeline_extensions",
 ]
-
-# Programs for nvmath-python import some of those names from modules that are called after its libraries.
-for _alias in ("cublasdx", "cublasdx_backend", "cublasdx_numba", "cufftdx", "cusolverdx"):
-    sys.modules[f"{__name__}.{_alias}"] = sys.modules[__name__]
 
 _VECTORS = ("float16x2", "float16x4", "float32x2", "float32x4", "float64x2", "float64x4", "uint32x4")
 _NUMBA_NAMES = [name + suffix for name in _VECTORS for suffix in ("", "_type")]

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -37,11 +37,16 @@ __all__ = [
 
 matrix_qualifiers_dtype = np.dtype([("structure", object), ("is_transpose", "<i1"), ("is_conjugate", "<i1")])
 
-# The first two have cuBLASMp's numbers.
-MatmulEpilog = IntEnum(  # type: ignore[misc]
-    "MatmulEpilog", {"DEFAULT": 0, "ALLREDUCE": 1} | {each.name: each.value for each in local.MatmulEpilog if each > 1}
-)
-MatmulEpilog.__doc__ = "The epilogs of a local product, and ALLREDUCE, which gives every rank the whole result."
+if TYPE_CHECKING:
+    # A checker cannot follow the members that are worked out below.
+    class MatmulEpilog(local.MatmulEpilog):  # type: ignore[misc]
+        ALLREDUCE = 1
+
+else:
+    # The first two have cuBLASMp's numbers.
+    _SHARED = {each.name: each.value for each in local.MatmulEpilog if each > 1}
+    MatmulEpilog = IntEnum("MatmulEpilog", {"DEFAULT": 0, "ALLREDUCE": 1} | _SHARED)
+    MatmulEpilog.__doc__ = "The epilogs of a local product, and ALLREDUCE, which gives every rank the whole result."
 
 
 class MatmulAlgoType(IntEnum):
