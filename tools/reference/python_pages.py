@@ -9,14 +9,15 @@ from pathlib import Path
 
 from pdoc import doc, render
 
+import gnomon
+
 
 def public_modules(name: str) -> Iterator[str]:
     try:
         module = importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        if (error.name or "").startswith("gnomon"):
-            raise
-        print(f"reference: leaving out {name}, which needs {error.name}", file=sys.stderr)
+    except (ModuleNotFoundError, gnomon.LibraryError) as error:
+        # A few modules need PyTorch or numba-cuda, which are too large to install for this.
+        print(f"reference: leaving out {name}: {error}", file=sys.stderr)
         return
     # pdoc would miss the names that a module makes on first use.
     vars(module).update({each: getattr(module, each) for each in getattr(module, "__all__", [])})
