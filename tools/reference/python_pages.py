@@ -39,6 +39,8 @@ def show_inherited_members(module: doc.Module) -> None:
 def write_reference(folder: Path) -> None:
     # These are private attributes of PyTorch's.
     warnings.filterwarnings("ignore", r"Cannot determine where .*\.TorchUST\._")
+    # public_modules has said so in a line.
+    warnings.filterwarnings("ignore", "Couldn't import gnomon")
     render.configure(docformat="google", show_source=False, template_directory=Path(__file__).with_name("templates"))
     modules = {name: doc.Module.from_name(name) for name in public_modules("gnomon")}
     for module in modules.values():
