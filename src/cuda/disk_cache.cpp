@@ -1,6 +1,7 @@
 #include "cuda/disk_cache.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <fstream>
 #include <gnomon/runtime.hpp>
 #include <utility>
@@ -43,13 +44,13 @@ struct StoredFile {
   std::size_t bytes;
 };
 
-std::vector<StoredFile> stored_files(const fs::path& folder) {
+std::vector<StoredFile> stored_files(const fs::path& folder, const char* ending = extension) {
   std::vector<StoredFile> files;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
     std::error_code vanished;
-    if (entry->path().extension() != extension) continue;
+    if (entry->path().extension() != ending) continue;
     const std::size_t bytes = entry->file_size(vanished);
     if (!vanished) files.push_back({entry->path(), entry->last_write_time(vanished), bytes});
   }
@@ -64,6 +65,12 @@ void remove_oldest(const fs::path& folder, std::size_t bytes_to_keep) {
     total += std::max<std::size_t>(file.bytes, 1);
     std::error_code ignored;
     if (total > bytes_to_keep) fs::remove(file.path, ignored);
+  }
+  // What killed writers left. A newer one may be in use.
+  const auto yesterday = fs::file_time_type::clock::now() - std::chrono::hours(24);
+  for (const StoredFile& file : stored_files(folder, ".partial")) {
+    std::error_code ignored;
+    if (file.used < yesterday && file.path.filename().string().starts_with(".gnomon-")) fs::remove(file.path, ignored);
   }
 }
 

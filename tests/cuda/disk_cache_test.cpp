@@ -102,6 +102,20 @@ TEST_F(DiskCache, DropsTheLeastRecentlyUsedPastItsLimit) {
   EXPECT_EQ(kernel_cache_status().entries, 2);
 }
 
+TEST_F(DiskCache, DropsWhatAKilledWriterLeftLongAgo) {
+  const auto leave = [&](const char* name, int hours_ago) {
+    test::write_file(folder.path() / name, "half");
+    fs::last_write_time(folder.path() / name, fs::file_time_type::clock::now() - std::chrono::hours(hours_ago));
+  };
+  leave(".gnomon-1-a.partial", 25);
+  leave(".gnomon-2-b.partial", 1);
+  leave("theirs.partial", 25);
+  write_disk_cache("key", value);
+  EXPECT_FALSE(fs::exists(folder.path() / ".gnomon-1-a.partial"));
+  EXPECT_TRUE(fs::exists(folder.path() / ".gnomon-2-b.partial"));
+  EXPECT_TRUE(fs::exists(folder.path() / "theirs.partial"));
+}
+
 TEST_F(DiskCache, GivesWholeValuesWhileOthersWrite) {
   std::vector<std::jthread> threads;
   for (const char letter : {'a', 'b', 'c', 'd'}) {
