@@ -1,4 +1,4 @@
-"""What every Python test may use: the `gpu`, `large` and `ranks` markers, and the `device` and `test_data` fixtures."""
+"""What every Python test may use: its markers, and the `device` and `test_data` fixtures."""
 
 import os
 from pathlib import Path
@@ -10,11 +10,26 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a GPU; skipped without one, or failed under GNOMON_REQUIRE_GPU=1")
     config.addinivalue_line("markers", "large: needs 64 GB and the machine to itself; runs under GNOMON_TEST_LARGE=1")
     config.addinivalue_line("markers", "ranks: starts several processes, which are slow beside other tests")
+    config.addinivalue_line("markers", "toolkit: compiles for a GPU, so it is skipped in a build without CUDA")
+
+
+def has_toolkit():
+    from gnomon import DeviceError, _core
+
+    try:
+        _core.compile_kernel("__global__ void nothing() {}", "nothing", 80)
+    except DeviceError as error:
+        if "built without CUDA" not in str(error):
+            raise
+        return False
+    return True
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("large") and os.environ.get("GNOMON_TEST_LARGE") != "1":
         pytest.skip("GNOMON_TEST_LARGE is not 1")
+    if item.get_closest_marker("toolkit") and not has_toolkit() and os.environ.get("GNOMON_REQUIRE_GPU") != "1":
+        pytest.skip("Gnomon was built without CUDA")
     if item.get_closest_marker("gpu") is None:
         return
     # Imported here so that the program's tests on the CPU run without the Python package.

@@ -13,7 +13,7 @@ def numba_types() -> Any:
         from numba import cuda, types
     except ImportError as error:
         raise _core.LibraryError(
-            "compiling a Python function needs numba-cuda: pip install 'numba-cuda[cu13]'"
+            "compiling a Python function needs numba-cuda: pip install 'gnomon[device]'"
         ) from error
     return getattr(cuda, "types", types)
 

@@ -122,6 +122,7 @@ def test_each_solves_a_system(kernel):
     assert not info.copy_to_host().any()
 
 
+@pytest.mark.toolkit
 @pytest.mark.parametrize("kernel", [by_cholesky, by_pivoted_lu])
 def test_their_methods_and_traits_link_into_a_kernel(kernel):
     assert link(kernel, *map(typeof, (*system(), PADDED))).cubin()

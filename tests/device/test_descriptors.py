@@ -130,6 +130,7 @@ def test_a_descriptor_neither_changes_nor_runs_on_the_host(descriptor):
         descriptor().execute()
 
 
+@pytest.mark.toolkit
 def test_device_code_is_given_as_lto_ir():
     for code, symbol in (
         device.compile_fft_execute(fft(size=16), ("lto", (8, 0)), "shared_memory"),

@@ -162,6 +162,7 @@ def test_it_matches_numpy(case):
     check(case, run_on_gpu)
 
 
+@pytest.mark.toolkit
 @pytest.mark.parametrize("case", [CASES[3], CASES[8], CASES[26]], ids=name_of)
 def test_it_links_into_a_kernel_that_keeps_its_data_in_registers(case):
     fft = describe(*case)
@@ -199,6 +200,7 @@ def pair_of_halves(signals, bins):
         bins[k, 0], bins[k, 1], bins[k, 2], bins[k, 3] = both.x, both.y, both.z, both.w
 
 
+@pytest.mark.toolkit
 def test_values_have_views_parts_and_arithmetic():
     assert PAIR.input_type == half2
     assert link(round_trip, types.float32[:, ::1]).cubin()

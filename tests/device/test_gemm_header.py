@@ -325,12 +325,14 @@ def test_a_pipelined_product_agrees_with_numpy(case):
     check_pipeline(Gpu(), case)
 
 
+@pytest.mark.toolkit
 @pytest.mark.parametrize("architecture", [75, 80, 90, 120])
 def test_a_pipeline_compiles_for(architecture):
     case = PIPELINES[0]
     assert _core.compile_kernel(PREAMBLE + case.code, case.name, architecture)[0].startswith(b"\x7fELF")
 
 
+@pytest.mark.toolkit
 @pytest.mark.parametrize(
     ("statement", "message"),
     [

@@ -165,6 +165,7 @@ def test_a_pipeline_that_cannot_run_is_refused():
         matmul((128, 128, 64), MIXED, with_pipeline=True).suggest_device_pipeline(9, None, None)
 
 
+@pytest.mark.toolkit
 def test_fragments_stay_in_registers():
     half, mm = types.float16[:, :], matmul((32, 32, 32), MIXED)
     ptx = link(in_registers(mm), half, half, types.float64[:, :], types.int64).ptx()
@@ -172,6 +173,7 @@ def test_fragments_stay_in_registers():
     assert keeps_to_registers(ptx)
 
 
+@pytest.mark.toolkit
 def test_a_pipeline_on_hopper_uses_its_instructions():
     from gnomon.device._pipeline import PipelineShape
     from gnomon.device._pipeline_kernel import DevicePipelineType
@@ -208,6 +210,7 @@ def test_a_misuse_in_a_kernel_is_named():
             link(kernel, types.float32[:])
 
 
+@pytest.mark.toolkit
 @pytest.mark.parametrize(
     ("api", "tensors"),
     [("dynamic_leading_dimensions", None), ("tensors", ("smem_a", "suggested_smem_b", "suggested_rmem_c"))],

@@ -54,10 +54,12 @@ def test_a_block_solver_fits_by_each_kind_of_team(rows, columns, backend):
     np.testing.assert_allclose(x.get()[:, :columns], np.linalg.pinv(a) @ b, atol=1e-12)
 
 
+@pytest.mark.toolkit
 def test_a_block_solver_compiles():
     assert _core.compile_to_lto_ir(SOURCE % "float, 200, 2", 90, False)
 
 
+@pytest.mark.toolkit
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

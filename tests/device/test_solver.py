@@ -304,6 +304,7 @@ def test_a_bad_matrix_gets_its_status_and_leaves_its_neighbours_alone(solver, sp
     check_failures(solver, spoiled, status, run_on_gpu)
 
 
+@pytest.mark.toolkit
 @pytest.mark.parametrize("solver", [CASES[9], CASES[31]], ids=name_of)
 def test_it_links_into_a_kernel(solver):
     def link_only(solver, arguments):

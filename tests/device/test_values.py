@@ -33,6 +33,7 @@ def compute(z, out):
     out[6] = len(cuda.local.array(LU.a_shape, LU.precision)[0]) + LU.a_shape[len(z)] * 1j
 
 
+@pytest.mark.toolkit
 def test_they_link_into_a_kernel():
     assert link(compute, types.complex128[::1], types.complex128[::1]).cubin()
 

@@ -90,6 +90,7 @@ def test_bad_code_is_reported(provider):
         fft.fft(x, prolog={"ltoir": fft.compile_prolog(weigh, "complex128", "float32")}, options=options)
 
 
+@pytest.mark.toolkit
 @pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "complex128"])
 def test_python_functions_compile_without_a_gpu(dtype):
     pytest.importorskip("numba_cuda")

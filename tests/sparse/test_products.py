@@ -179,6 +179,7 @@ def test_a_lazily_conjugated_tensor(device):
     assert_product(tensor.with_values(tensor.val.conj()) @ torch.tensor(b, device=device).conj(), a.conj(), b.conj())
 
 
+@pytest.mark.toolkit
 @pytest.mark.parametrize("dtype", ["float32", "complex64", "complex128"])
 def test_prologs(device, dtype):
     a, b = sparse_array((20, 30), dtype), random_array((30, 4), dtype)

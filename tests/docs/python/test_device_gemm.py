@@ -6,6 +6,7 @@ A, B = random_array((64, 32), "float16", 1), random_array((32, 64), "float16", 2
 
 
 @pytest.mark.block("def product(")
+@pytest.mark.toolkit
 def test_the_product_links(run, linked):
     run(np=np, a=A, b=B, c=np.empty((64, 64), np.float32))
     assert len(linked.cubins) == 1

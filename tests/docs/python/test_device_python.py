@@ -10,6 +10,7 @@ extern "C" __global__ void power(float* x) { x[0] = norm(gnomon::device::Complex
 
 
 @pytest.mark.block("def transform(")
+@pytest.mark.toolkit
 def test_the_transform_links(run, linked):
     run(np=np, gnomon=gnomon, cuda=linked.cuda, signals=SIGNALS)
     assert len(linked.cubins) == 1

@@ -25,6 +25,7 @@ def sobol_launch(run, cuda, place):
 
 
 @pytest.mark.block("def jitter(")
+@pytest.mark.toolkit
 def test_the_draw_links(run, linked):
     run(cuda=linked.cuda).jitter[2, 128](np.zeros(256, np.float32), 7)
     assert len(linked.cubins) == 1
@@ -41,6 +42,7 @@ def test_the_draw(run):
 
 
 @pytest.mark.block("directions[dimension]")
+@pytest.mark.toolkit
 def test_the_start_of_a_sobol_sequence_links(run, linked):
     sobol_launch(run, linked.cuda, np.asarray)
     assert len(linked.cubins) == 1
