@@ -29,6 +29,7 @@ def covers(entry, gap):
     return gap == entry or gap.startswith(entry.removesuffix("...)") if entry.endswith("...)") else f"{entry}.")
 
 
+@pytest.mark.toolkit
 def test_every_gap_is_listed_with_its_reason():
     peers = ROOT / "build/peers"
     if not (peers / "nvmath").exists() and not importlib.util.find_spec("nvmath"):
