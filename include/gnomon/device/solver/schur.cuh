@@ -140,6 +140,12 @@ GNOMON_INLINE void split_block(const Crew& crew, const MatrixIn<Real>& a, const 
   crew.wait();
 }
 
+/// What the step before row k left under the diagonal.
+template <class T>
+GNOMON_INLINE Bulge<T> bulge_at(const MatrixIn<T>& a, int k, int high) {
+  return {a(k, k - 1), a(k + 1, k - 1), !is_complex_number<T> && k + 2 <= high ? a(k + 2, k - 1) : T{}};
+}
+
 /// Of a finite Hessenberg matrix with elements up to about `largest`. Returns the status.
 template <class Crew, class T>
 GNOMON_INLINE int make_schur(const Crew& crew, const MatrixIn<T>& a, const MatrixIn<T>& z, RealOf<T> largest) {
@@ -171,8 +177,7 @@ GNOMON_INLINE int make_schur(const Crew& crew, const MatrixIn<T>& a, const Matri
     Bulge<T> bulge = first_bulge(a.from(low, low), next_shift(a, low, high, steps));
     crew.wait();
     for (int k = low; k < high; ++k) {
-      if (k > low)
-        bulge = {a(k, k - 1), a(k + 1, k - 1), !is_complex_number<T> && k + 2 <= high ? a(k + 2, k - 1) : T{}};
+      if (k > low) bulge = bulge_at(a, k, high);
       chase(crew, a, z, low, high, k, bulge);
     }
   }
