@@ -11,9 +11,6 @@ namespace {
 
 using namespace distributed;  // NOLINT(google-build-using-namespace)
 
-const Spec& local_output(const RedistributePlan& plan) { return plan.output(); }
-const Spec& local_output(const FftPlan& plan) { return plan.output().local; }
-
 template <class Plan, class Argument>
 Plan plan_for_one(const Communicator& ranks, const char* operation, nb::handle operand,
                   const Distribution& distribution, const Argument& argument, const Placement& placement) {
@@ -28,7 +25,7 @@ template <class Plan>
 nb::object execute_on_one(const Plan& plan, const Communicator& ranks, const char* operation, nb::handle operand,
                           nb::handle out, const Placement& placement, nb::handle stream) {
   Call call(operation, placement, stream);
-  const Spec& spec = local_output(plan);
+  const Spec& spec = plan.output().local;
   ConstView x;
   View y;
   Array dense;

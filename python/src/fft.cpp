@@ -15,7 +15,7 @@ fft::Options suited(fft::Options options, const Spec& input, const Package& pack
   }
   if (!package.has_complex32 && input.dtype == Dtype::float16 && options.kind != fft::Kind::c2r)
     options.result_dtype = Dtype::complex64;
-  if (!package.allocates) options.result_layout = fft::ResultLayout::contiguous;
+  if (!package.allocates) options.result_layout = fft::ResultLayout::row_major;
   return options;
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 template <class Options>
 Options suited(Options options, const Package& package) {
-  if (!package.allocates) options.result_layout = fft::ResultLayout::contiguous;
+  if (!package.allocates) options.result_layout = fft::ResultLayout::row_major;
   return options;
 }
 

@@ -96,7 +96,7 @@ void bind_algorithm(nb::module_& module) {
       .def_rw("custom_option", &MatmulAlgorithm::custom_option)
       .def_rw("inner_shape", &MatmulAlgorithm::inner_shape)
       .def("__str__", [](const MatmulAlgorithm& algorithm) { return to_string(algorithm); })
-      .def("save", [](const MatmulAlgorithm& algorithm, const std::string& path) { save_algorithm(path, algorithm); })
+      .def("save", [](const MatmulAlgorithm& algorithm, const std::string& path) { write_algorithm(path, algorithm); })
       .def("applicable_ids", [on](const MatmulAlgorithm& algorithm, int device,
                                   int limit) { return applicable_ids(on(device), algorithm, limit); })
       .def("capabilities", [on](const MatmulAlgorithm& algorithm, int device) {
@@ -105,7 +105,7 @@ void bind_algorithm(nb::module_& module) {
       });
   module.def("parse_algorithm",
              [](const nb::bytes& saved) { return linalg::parse_algorithm({saved.c_str(), saved.size()}); });
-  module.def("load_algorithm", linalg::load_algorithm);
+  module.def("read_algorithm", linalg::read_algorithm);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ struct ContractionRequest : TensorRequest {
 
   [[nodiscard]] Plan plan(const Call& call, const tensor::ContractionSpecs& specs) const {
     tensor::ContractionOptions own = options;
-    if (!call.package().allocates) own.result_order = tensor::ResultOrder::row_major;
+    if (!call.package().allocates) own.result_layout = tensor::ResultLayout::row_major;
     if (const Device device = call.context().device(); device.is_cuda()) {
       const auto memory = static_cast<double>(gpu_properties(device.index()).memory_bytes);
       own.memory_limit = std::min(*own.memory_limit, static_cast<std::size_t>(memory_share * memory));
@@ -40,7 +40,7 @@ struct ElementwiseRequest : TensorRequest {
   static constexpr const char* operation = "elementwise";
 
   tensor::ElementwiseOptions options;
-  tensor::Scales scales;
+  tensor::OperandScales scales;
   RecentTensorPlans<Plan> recent{};
 
   [[nodiscard]] Plan plan(const Call& call, const tensor::ContractionSpecs& specs) const {
@@ -110,12 +110,12 @@ void bind_tensor(nb::module_& module) {
   nb::class_<ContractionRequest, TensorRequest> contraction(module, "ContractionRequest");
   contraction.def(
       "__init__",
-      [](ContractionRequest* self, const Expression& expression, const std::vector<bool>& conjugates, int compute,
+      [](ContractionRequest* self, const Expression& expression, const std::vector<bool>& conjugates, int arithmetic,
          const std::optional<std::string>& dtype, int order, const tensor::PathOptions& path, std::size_t limit,
          double share, bool measure, const std::string& provider) {
         new (self) ContractionRequest{{expression, conjugates},
-                                      {static_cast<tensor::Compute>(compute), dtype_from(dtype),
-                                       static_cast<tensor::ResultOrder>(order), path, limit, measure, provider},
+                                      {static_cast<tensor::Arithmetic>(arithmetic), dtype_from(dtype),
+                                       static_cast<tensor::ResultLayout>(order), path, limit, measure, provider},
                                       share};
       },
       one, one, one, any, one, one, one, one, one, one);

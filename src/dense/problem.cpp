@@ -2,6 +2,7 @@
 
 #include "core/format.hpp"
 #include "core/promotion.hpp"
+#include "core/provider.hpp"
 #include "dense/factors.hpp"
 #include "dense/tasks.hpp"
 
@@ -52,10 +53,7 @@ Problem with_a(const Context& context, const char* operation, const DenseTask& t
   problem.threads = context.device().is_cpu() ? context.threads() : 1;
   require_within_limit(operation, "a", {problem.rows(), problem.columns()});
   read_structure(problem, a.structure);
-  const char* library = context.device().is_cpu() ? "lapack" : "cusolver";
-  if (!provider.empty() && provider != "small" && provider != library)
-    fail<ValueError>(R"({}: the provider is "{}"; on {} expected "small" or "{}")", operation, provider,
-                     context.device(), library);
+  require_provider(operation, provider, context.device(), {"small", "lapack"}, {"small", "cusolver"});
   return problem;
 }
 

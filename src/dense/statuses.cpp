@@ -7,8 +7,8 @@
 namespace gnomon::linalg::dense {
 namespace {
 
-static_assert(ill_conditioned == kernels::dense::ill_conditioned && not_finite == device::not_finite &&
-              not_converged == device::not_converged);
+static_assert(Status::ill_conditioned == kernels::dense::ill_conditioned && Status::not_finite == device::not_finite &&
+              Status::not_converged == device::not_converged);
 
 /// Such as "member (2, 1) of a".
 std::string subject(const Problem& problem, std::int64_t member, const char* operand) {
@@ -20,10 +20,11 @@ std::string account(const Problem& problem, std::int64_t member, std::int32_t st
   const bool is_pencil = problem.b && std::holds_alternative<EighOptions>(problem.task);
   const std::string factored = subject(problem, member, is_pencil ? "b" : "a");
   const std::int64_t pivots = std::min(problem.rows(), problem.columns());
-  if (status == not_finite)
+  if (status == Status::not_finite)
     return text("{} holds NaN or infinity, or overflows", subject(problem, member, is_pencil ? "a or b" : "a"));
-  if (status == not_converged) return text("the iteration did not converge for {}", subject(problem, member, "a"));
-  if (status == ill_conditioned) {
+  if (status == Status::not_converged)
+    return text("the iteration did not converge for {}", subject(problem, member, "a"));
+  if (status == Status::ill_conditioned) {
     return text("{} is singular to working precision: its condition number is past {}, so the result may be far off",
                 factored, real_dtype(problem.dtype) == Dtype::float32 ? "2e6" : "1e15");
   }
@@ -34,9 +35,11 @@ std::string account(const Problem& problem, std::int64_t member, std::int32_t st
 }
 
 void throw_or_warn(const Problem& problem, std::span<const std::int32_t> statuses) {
-  const auto fails = [](std::int32_t status) { return status != succeeded && status != ill_conditioned; };
+  const auto fails = [](std::int32_t status) {
+    return status != Status::succeeded && status != Status::ill_conditioned;
+  };
   const bool any_fails = std::ranges::any_of(statuses, fails);
-  const auto counts = [&](std::int32_t status) { return any_fails ? fails(status) : status != succeeded; };
+  const auto counts = [&](std::int32_t status) { return any_fails ? fails(status) : status != Status::succeeded; };
   const auto first = std::ranges::find_if(statuses, counts);
   if (first == statuses.end()) return;
   std::string message = text("{}: {}", problem.operation, account(problem, first - statuses.begin(), *first));

@@ -36,7 +36,7 @@ Distributed<Spec> like(const Communicator& ranks, const Spec& input, const Distr
 struct RedistributePlan::State {
   Communicator ranks;
   Spec input;
-  Spec output;
+  Distributed<Spec> output;
   std::string words;
   std::optional<Exchange> exchange;
 };
@@ -47,13 +47,13 @@ RedistributePlan::RedistributePlan(const Context& context, const Communicator& r
 
 RedistributePlan::RedistributePlan(const Context& context, const Communicator& ranks, const Distributed<Spec>& input,
                                    const Distributed<Spec>& output) {
-  State state{ranks, input.local, output.local, {}, {}};
+  State state{ranks, input.local, output, {}, {}};
   ranks.agree(operation, [&] { return state.words = checked_pair(context, ranks, input, output); });
   state.exchange.emplace(ranks, input, output, lies_by_columns(ranks, input.local));
   state_ = std::make_shared<const State>(std::move(state));
 }
 
-const Spec& RedistributePlan::output() const { return state_->output; }
+const Distributed<Spec>& RedistributePlan::output() const { return state_->output; }
 std::size_t RedistributePlan::workspace_bytes() const { return state_->exchange->workspace_bytes(); }
 
 std::string RedistributePlan::describe() const {
@@ -70,7 +70,7 @@ void RedistributePlan::execute(const Context& context, const ConstView& input, c
   plan.ranks.agree(operation, [&] {
     require_context(plan.ranks, context);
     require_planned("the input", input.spec(), plan.input);
-    require_planned("the output", output.spec(), plan.output);
+    require_planned("the output", output.spec(), plan.output.local);
     workspace = scratch(context, workspace_bytes());
     if (may_overlap(input, output)) source = set_aside = clone(context, input);
     return plan.words;
@@ -83,7 +83,7 @@ void RedistributePlan::execute(const Context& context, const ConstView& input, c
 Distributed<Array> redistribute(const Context& context, const Communicator& ranks, const Operand& x,
                                 const Distribution& distribution) {
   const RedistributePlan plan(context, ranks, x.spec(), distribution);
-  const Array result = allocate(context, ranks, operation, plan.output());
+  const Array result = allocate(context, ranks, operation, plan.output().local);
   plan.execute(context, x.local, result);
   return {result, distribution};
 }
@@ -97,7 +97,7 @@ void add(const Context& context, const Communicator& ranks, std::complex<double>
   Array moved;
   if (a.distribution != c.distribution) {
     const RedistributePlan plan(context, ranks, a.spec(), like(ranks, c.local.spec(), c.distribution, a.local.dtype()));
-    moved = allocate(context, ranks, "add", plan.output());
+    moved = allocate(context, ranks, "add", plan.output().local);
     plan.execute(context, a.local, moved);
   }
   Attempt attempt;

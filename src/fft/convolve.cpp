@@ -3,6 +3,7 @@
 #include "core/cache.hpp"
 #include "core/format.hpp"
 #include "core/geometry.hpp"
+#include "core/provider.hpp"
 #include "fft/convolve_steps.hpp"
 #include "fft/operands.hpp"
 
@@ -55,7 +56,7 @@ ConvolveProblem state_problem(const Context& context, const Spec& x, const Spec&
   const Device device = context.device();
   require_on(device, operation, "x", x);
   require_on(device, operation, "kernel", kernel);
-  require_provider(operation, options.provider, device, {"fused", "separate"});
+  require_provider(operation, options.provider, device, {"fused", "separate"}, {"fused", "separate"});
   const Dtype precision = std::max(result_precision(operation, "x", x), result_precision(operation, "kernel", kernel));
   const Dtype dtype = is_complex(x.dtype) || is_complex(kernel.dtype) ? complex_dtype(precision) : precision;
   if (x.rank() != kernel.rank()) {

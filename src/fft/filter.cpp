@@ -3,6 +3,7 @@
 #include "core/cache.hpp"
 #include "core/format.hpp"
 #include "core/geometry.hpp"
+#include "core/provider.hpp"
 #include "fft/filter_steps.hpp"
 #include "fft/operands.hpp"
 
@@ -31,7 +32,7 @@ FilterProblem state_problem(const Context& context, const Spec& x, const Spec& h
   const Device device = context.device();
   require_on(device, operation, "x", x);
   require_on(device, operation, "h", h);
-  require_provider(operation, options.provider, device, {"fused", "separate"});
+  require_provider(operation, options.provider, device, {"fused", "separate"}, {"fused", "separate"});
   // A scalar h is a gain, which broadcasts like any other.
   const Dtype precision =
       std::max(result_precision(operation, "x", x), result_precision(operation, "h", Spec::contiguous(h.dtype, {1})));

@@ -34,17 +34,9 @@ Spec checked_output(std::string_view operation, const Spec& output, const Dims& 
 }
 
 Spec dense_result(Dtype dtype, const Dims& shape, const Spec& like, ResultLayout layout) {
-  const bool in_c_order = layout == ResultLayout::contiguous || std::cmp_not_equal(shape.size(), like.rank());
+  const bool in_c_order = layout == ResultLayout::row_major || std::cmp_not_equal(shape.size(), like.rank());
   return canonical(in_c_order ? Spec::contiguous(dtype, shape, like.device)
                               : Spec::ordered(dtype, shape, like.axis_order(), like.device));
-}
-
-void require_provider(std::string_view operation, std::string_view provider, Device device,
-                      std::initializer_list<std::string_view> known) {
-  if (provider.empty() || std::ranges::find(known, provider) != known.end()) return;
-  std::string names;
-  for (const std::string_view name : known) names += text("{}'{}'", names.empty() ? "" : " or ", name);
-  fail<ValueError>("{}: there is no provider '{}' on {}; expected {}", operation, provider, device, names);
 }
 
 }  // namespace gnomon::fft

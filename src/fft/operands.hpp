@@ -30,8 +30,4 @@ Spec checked_output(std::string_view operation, const Spec& output, const Dims& 
 /// A dense result, in C order or in the order that the axes of `like` have in memory.
 Spec dense_result(Dtype dtype, const Dims& shape, const Spec& like, ResultLayout layout);
 
-/// Throws ValueError unless `provider` is empty or one of `known`.
-void require_provider(std::string_view operation, std::string_view provider, Device device,
-                      std::initializer_list<std::string_view> known);
-
 }  // namespace gnomon::fft

@@ -4,6 +4,7 @@
 
 #include "core/format.hpp"
 #include "core/geometry.hpp"
+#include "core/provider.hpp"
 #include "fft/hooks.hpp"
 #include "fft/operands.hpp"
 
@@ -124,11 +125,7 @@ Problem state_problem(Device device, const Spec& input, const Spec* output, cons
   require_usable(operation, HookRole::epilog, options.epilog, problem.output);
   problem.prolog = without_function(options.prolog);
   problem.epilog = without_function(options.epilog);
-  if (device.is_cpu()) {
-    require_provider(operation, options.provider, device, {"fftw", "builtin"});
-  } else {
-    require_provider(operation, options.provider, device, {"cufft", "block"});
-  }
+  require_provider(operation, options.provider, device, {"fftw", "builtin"}, {"cufft", "block"});
   problem.provider = options.provider;
   return problem;
 }

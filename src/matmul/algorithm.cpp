@@ -103,14 +103,14 @@ MatmulAlgorithm parse_algorithm(std::string_view saved) {
   return algorithm;
 }
 
-void save_algorithm(const std::string& path, const MatmulAlgorithm& algorithm) {
+void write_algorithm(const std::string& path, const MatmulAlgorithm& algorithm) {
   const std::string saved = to_string(algorithm);
   os::write_atomically(path, true, [&](std::FILE* file) {
     if (std::fputs(saved.c_str(), file) < 0) fail<FileError>("{} cannot be written", path);
   });
 }
 
-MatmulAlgorithm load_algorithm(const std::string& path) {
+MatmulAlgorithm read_algorithm(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::string saved(most_bytes + 1, '\0');
   file.read(saved.data(), std::ssize(saved));

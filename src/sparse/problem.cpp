@@ -2,6 +2,7 @@
 
 #include "core/format.hpp"
 #include "core/promotion.hpp"
+#include "core/provider.hpp"
 #include "sparse/functions.hpp"
 
 namespace gnomon::sparse {
@@ -96,12 +97,7 @@ Problem state_problem(const Context& context, const Tensor& a, const Spec& b, co
     if (prolog->takes_index)
       fail<ValueError>("{}: {} takes an index; expected a function of the value alone", operation, name);
   }
-  const std::string& provider = options.provider;
-  if (!provider.empty() &&
-      (context.device().is_cpu() ? provider != "loops" : provider != "cusparse" && provider != "generated")) {
-    fail<ValueError>(R"({}: the provider is "{}"; on {} expected {})", operation, provider, context.device(),
-                     context.device().is_cpu() ? R"("loops")" : R"("cusparse" or "generated")");
-  }
+  require_provider(operation, options.provider, context.device(), {"loops"}, {"cusparse", "generated"});
   // A cached plan takes callables from each execution.
   problem.options.prolog_a.call = problem.options.prolog_b.call = nullptr;
   return problem;

@@ -31,7 +31,7 @@ class Cudss final : public Engine {
     take_stock();
   }
 
-  std::optional<Breakdown> factorize(const Context& context, const FactorizeOptions& options) override {
+  std::optional<Breakdown> factorize(const Context& context, const FactorizationOptions& options) override {
     session_.set(Setting::pivot_epsilon_method, options.scales_pivot_epsilon && !is_global() ? 1 : 0);
     session_.set(Setting::pivot_epsilon, options.pivot_epsilon.value_or(problem_.is_single() ? 1e-5 : 1e-13));
     if (failure_ != 0) {
@@ -71,7 +71,7 @@ class Cudss final : public Engine {
     const std::optional<Array> pivots = detail(Detail::diagonal);
     if (!pivots || !(is_unpivoted || is_global())) return std::nullopt;
     LogDeterminant product = product_of(*pivots);
-    if (problem_.is_definite()) return LogDeterminant{1, 2 * product.log};
+    if (problem_.is_definite()) return LogDeterminant{1, 2 * product.logarithm};
     for (const Detail which : {Detail::pivot_rows, Detail::pivot_columns}) {
       if (!is_global()) break;
       const std::optional<Array> order = detail(which);

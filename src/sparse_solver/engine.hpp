@@ -41,7 +41,7 @@ class Engine {
   virtual ~Engine() = default;
 
   /// Of the values that the matrix now has.
-  virtual std::optional<Breakdown> factorize(const Context& context, const FactorizeOptions& options) = 0;
+  virtual std::optional<Breakdown> factorize(const Context& context, const FactorizationOptions& options) = 0;
   /// Both arrays are dense by columns. Only a general matrix is `transposed`, and only if the engine can.
   virtual void solve(const Context& context, bool transposed, const ConstView& b, const View& x) = 0;
   [[nodiscard]] virtual bool can_transpose() const { return true; }

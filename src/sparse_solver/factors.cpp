@@ -77,7 +77,7 @@ Engine& Factors::analysed(const Context& context) {
   return *engine_;
 }
 
-void Factors::expire(const FactorizeOptions& options) {
+void Factors::expire(const FactorizationOptions& options) {
   options_ = options;
   probed_.reset();
   has_warned_ = false;
@@ -156,13 +156,13 @@ void Factors::warn_if_singular() {
 std::optional<SolveReport> Factors::solve(const Context& context, const Route& route, const ConstView& b, const View& x,
                                           std::optional<int> most_steps) {
   const bool checks = problem_.options.check;
-  const int steps = most_steps.value_or(checks ? 10 : 0);
+  const int steps = most_steps.value_or(checks ? Criteria::most_refinement_steps : 0);
   factorized(context);
   std::optional<SolveReport> report = guarded([&]() -> std::optional<SolveReport> {
     for (; !route.transposes || engine_->can_transpose(); factorize(context)) {
       const Refined refined = solve_and_refine(context, *engine_, route, b, x, steps, checks || steps > 0);
       if (!checks) return refined.report;
-      if (refined.error <= problem_.bound()) {
+      if (refined.error <= problem_.criteria().bound) {
         if (Probed& known = probed_.value(); refined.evidence.verdict == Probed::singular)
           known = {Probed::singular, refined.evidence.member, refined.evidence.condition, known.first_error};
         return refined.report;
@@ -174,7 +174,7 @@ std::optional<SolveReport> Factors::solve(const Context& context, const Route& r
         fail<NumericalError>("sparse solver: the solution for {} overflows or underflows", subject);
       const std::string trouble =
           text("the backward error for {} is {:.1e} after {} steps of refinement, and at most {} is allowed", subject,
-               refined.error, refined.report.refinement_steps, problem_.bound());
+               refined.error, refined.report.refinement_steps, problem_.criteria().bound);
       log(LogLevel::info, "sparse solver: {}", trouble);
       const bool was_cut_short = refined.report.refinement_steps == most_steps;
       if (!escalate())
@@ -218,7 +218,7 @@ LogDeterminant Factors::determinant(const Context& context) {
     const bool is_sound =
         factors.probed_ &&
         (factors.strategy_ == Strategy::global_pivoting || problem_.is_definite() ||
-         (factors.probed_->first_error <= 10 * problem_.bound() && factors.info_.perturbed_pivots == 0));
+         (factors.probed_->first_error <= 10 * problem_.criteria().bound && factors.info_.perturbed_pivots == 0));
     return is_sound ? factors.engine_->determinant() : std::nullopt;
   };
   factorized(context);

@@ -16,7 +16,7 @@ class Factors {
   /// With factors of the matrix's present values, which passed the probe or were warned of.
   Engine& factorized(const Context& context);
   /// The matrix has new values.
-  void expire(const FactorizeOptions& options);
+  void expire(const FactorizationOptions& options);
 
   /// Returns nothing if the route transposes and the engine cannot.
   std::optional<SolveReport> solve(const Context& context, const Route& route, const ConstView& b, const View& x,
@@ -49,7 +49,7 @@ class Factors {
   std::string provider_ = problem_.options.provider;
   Pivoting pivoting_ = problem_.options.pivoting;
   Strategy strategy_;
-  FactorizeOptions options_;
+  FactorizationOptions options_;
   std::unique_ptr<Engine> engine_;
   SolverInfo info_;
   bool has_room_ = false;

@@ -63,7 +63,7 @@ class Klu final : public Engine {
     return symbolic_->flops >= 0 ? symbolic_->flops : 1e3 * order_ * std::sqrt(order_);
   }
 
-  std::optional<Breakdown> factorize(const Context& context, const FactorizeOptions& /*options*/) override {
+  std::optional<Breakdown> factorize(const Context& context, const FactorizationOptions& /*options*/) override {
     const Array wide =
         problem_.dtype == dtype_ ? matrix_.equilibrated : gnomon::convert(context, matrix_.equilibrated, dtype_);
     const auto* values = static_cast<const double*>(wide.data());

@@ -106,7 +106,7 @@ class Mumps final : public Engine {
     info.memory.host_peak = std::max(info.memory.host_kept, told(estimated_megabytes) * std::int64_t{1000000});
   }
 
-  std::optional<Breakdown> factorize(const Context& /*context*/, const FactorizeOptions& /*options*/) override {
+  std::optional<Breakdown> factorize(const Context& /*context*/, const FactorizationOptions& /*options*/) override {
     take_values();
     const bool is_long = own_.rinfog[0] > 1e9;
     // Pivots that it delays need room which the analysis could not foresee.

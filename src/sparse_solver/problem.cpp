@@ -5,6 +5,7 @@
 #include "core/format.hpp"
 #include "core/geometry.hpp"
 #include "core/promotion.hpp"
+#include "core/provider.hpp"
 #include "core/thread_pool.hpp"
 #include "sparse_solver/kernels/entries.cuh"
 #include "sparse_solver/ordering/ordering.hpp"
@@ -36,9 +37,7 @@ void require_in_range(const SolverOptions& options) {
 
 void require_consistent(const SolverOptions& options, Device device) {
   const std::string& provider = options.provider;
-  if (!provider.empty() && (device.is_cpu() ? provider != "klu" && provider != "mumps" : provider != "cudss"))
-    fail<ValueError>(R"(sparse solver: the provider is "{}"; on {} expected {})", provider, device,
-                     device.is_cpu() ? R"("klu" or "mumps")" : R"("cudss")");
+  require_provider("sparse solver", provider, device, {"klu", "mumps"}, {"cudss"});
   const auto refuse = [](bool clashes, const char* reason) {
     if (clashes) fail<ValueError>("sparse solver: {}", reason);
   };

@@ -6,6 +6,8 @@
 #include <bit>
 #include <gnomon/sparse/solver.hpp>
 
+#include "sparse_solver/criteria.hpp"
+
 namespace gnomon::sparse::direct {
 
 struct Problem {
@@ -33,8 +35,7 @@ struct Problem {
     return options.cudss.tree_levels.value_or(
         std::clamp(static_cast<int>(std::bit_width(static_cast<unsigned>(order()))) - 7, 10, 13));
   }
-  /// The backward error that an answer may have.
-  [[nodiscard]] double bound() const { return is_single() ? 1e-6 : 1e-14; }
+  [[nodiscard]] Criteria criteria() const { return Criteria::of(dtype); }
 
   /// Throws Cancelled if that was requested.
   void poll() const;

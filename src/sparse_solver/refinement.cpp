@@ -22,9 +22,6 @@ double condition_from(const Norms& norms, double of_matrix) {
   return norms.x > 0 ? of_matrix * norms.x / (norms.b + norms.residual) : 0;
 }
 
-/// Rounding its entries leaves a singular matrix with about 1 / epsilon, of which one vector shows only a part.
-double singular_condition(const Problem& problem) { return problem.is_single() ? 1e5 : 5e13; }
-
 /// Returns the norms on the host, as Residual lays them out.
 Array measure_residual(const Context& context, const Problem& problem, passes::Residual pass, std::int64_t columns) {
   const Array norms = zeros(context, Dtype::float64, {columns, problem.members(), 2, 3});
@@ -35,6 +32,7 @@ Array measure_residual(const Context& context, const Problem& problem, passes::R
 
 Refined judged(const Matrix& matrix, const Array& measured) {
   const auto* norms = static_cast<const Norms*>(measured.data());
+  const Criteria criteria = matrix.problem.criteria();
   Refined result;
   for (std::int64_t slot = 0; slot < measured.size() / 6; ++slot) {
     const auto member = static_cast<int>(slot % matrix.problem.members());
@@ -45,11 +43,11 @@ Refined judged(const Matrix& matrix, const Array& measured) {
     if (given.b > 0) result.report.residual = std::max(result.report.residual, given.residual / given.b);
     if (!std::isfinite(given.b)) return {.report{}, .error = infinity, .member = member, .is_b_finite = false};
     const double condition = condition_from(norms[2 * slot + 1], matrix.norm(member, true));
-    if (condition >= singular_condition(matrix.problem)) result.evidence = {Probed::singular, member, condition};
+    if (condition >= criteria.singular_condition) result.evidence = {Probed::singular, member, condition};
     if (error <= result.error) continue;
     result.error = error;
     result.member = member;
-    result.is_x_in_range = std::isfinite(given.x) && given.x > (matrix.problem.is_single() ? 1e-34 : 1e-300);
+    result.is_x_in_range = std::isfinite(given.x) && given.x > criteria.least_solution;
   }
   return result;
 }
@@ -74,19 +72,14 @@ Refined solve_and_refine(const Context& context, Engine& engine, const Route& ro
     if (!measures) return {.report = {.backward_error = std::nan(""), .residual = std::nan("")}};
     Refined result = judged(route.matrix, measure_residual(context, problem, pass, b.shape()[1]));
     result.report.refinement_steps = step;
-    // Half the bound leaves room for the rounding in a caller's own check.
-    if (result.error <= problem.bound() / 2 || step == most_steps || !(result.error < 0.7 * before)) return result;
+    if (step == most_steps || problem.criteria().ends_refinement(result.error, before)) return result;
     before = result.error;
   }
 }
 
 Probed probe(const Context& context, Engine& engine, const Matrix& matrix) {
   const Problem& problem = matrix.problem;
-  // About how often a probe has so little along a null vector that a singular matrix passes.
-  const double vanished = problem.is_single() ? 1e-4 : 1e-6;
-  // cuDSS replaces pivots that are ten times smaller, so past this its factors are those of a singular matrix too.
-  const double hopeless = problem.is_single() ? 1e4 : 1e12;
-  constexpr int most_rounds = 12;
+  const Criteria criteria = problem.criteria();
   const Array left = empty(context, problem.dtype, {problem.order(), 1});
   const Array solved = empty(context, left.spec());
   run_pass(context, problem.dtype, left.size(), passes::DrawProbe{left.data()});
@@ -103,12 +96,14 @@ Probed probe(const Context& context, Engine& engine, const Matrix& matrix) {
       const Norms& norms = static_cast<const Norms*>(measured.data())[2 * std::int64_t{member}];
       if (round == 1)
         result.first_error = std::max(result.first_error, backward_error(norms, matrix.norm(member, true)));
-      is_settled[member] = norms.residual * std::sqrt(problem.firsts[member + 1] - problem.firsts[member]) < vanished;
+      is_settled[member] =
+          norms.residual * std::sqrt(problem.firsts[member + 1] - problem.firsts[member]) < criteria.vanished_probe;
       const double condition = condition_from(norms, matrix.norm(member, true));
-      const bool goes_well = is_settled[member] || (norms.residual < norms.b / 2 && round < most_rounds);
-      if (goes_well && condition < singular_condition(problem)) continue;
+      const bool goes_well =
+          is_settled[member] || (norms.residual < norms.b / 2 && round < Criteria::most_probe_rounds);
+      if (goes_well && condition < criteria.singular_condition) continue;
       is_settled[member] = true;
-      if (!(condition >= hopeless)) return {Probed::unstable, member, 0, infinity};
+      if (!(condition >= criteria.hopeless_condition)) return {Probed::unstable, member, 0, infinity};
       if (result.verdict == Probed::regular) result = {Probed::singular, member, condition, result.first_error};
     }
   }

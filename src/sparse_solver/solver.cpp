@@ -112,11 +112,11 @@ Solver::State& Solver::state() const {
   return *state_;
 }
 
-void Solver::factorize(const Context& context, const Tensor& a, const FactorizeOptions& options) {
+void Solver::factorize(const Context& context, const Tensor& a, const FactorizationOptions& options) {
   factorize(context, std::span(&a, 1), options);
 }
 
-void Solver::factorize(const Context& context, std::span<const Tensor> a, const FactorizeOptions& options) {
+void Solver::factorize(const Context& context, std::span<const Tensor> a, const FactorizationOptions& options) {
   State& own = state();
   const cuda::DeviceScope scope = own.enter(context);
   own.has_factors = false;

@@ -15,7 +15,7 @@ System::System(const Context& context, const Problem& problem, std::span<const P
   matrix.take(context, pieces);
 }
 
-void System::factorize(const Context& context, const FactorizeOptions& options) {
+void System::factorize(const Context& context, const FactorizationOptions& options) {
   options_ = options;
   is_transpose_current_ = false;
   factors.expire(options);
@@ -48,7 +48,7 @@ LogDeterminant System::determinant(const Context& context) {
   LogDeterminant found = factors.determinant(context);
   const Array exponents = on_host(context, matrix.exponents);
   const auto total = std::accumulate(exponents.data<int>(), exponents.data<int>() + exponents.size(), std::int64_t{0});
-  found.log += static_cast<double>(total) * std::numbers::ln2;
+  found.logarithm += static_cast<double>(total) * std::numbers::ln2;
   if (matrix.problem.is_hermitian()) found.sign = found.sign.real() < 0 ? -1 : 1;
   return found;
 }

@@ -12,7 +12,7 @@ class System {
   std::optional<Matrix> transpose_;
   std::optional<Factors> transpose_factors_;
   bool is_transpose_current_ = false;
-  FactorizeOptions options_;
+  FactorizationOptions options_;
 
  public:
   /// It takes the values too.
@@ -20,7 +20,7 @@ class System {
   System(const System&) = delete;
   System& operator=(const System&) = delete;
 
-  void factorize(const Context& context, const FactorizeOptions& options);
+  void factorize(const Context& context, const FactorizationOptions& options);
   SolveReport solve(const Context& context, const ConstView& b, const View& x, const SolveOptions& options);
   LogDeterminant determinant(const Context& context);
   Array detail(const Context& context, Detail which);

@@ -18,7 +18,7 @@ Cores cores_for(const Work& work, int architecture) {
   if (a == work[of_b].dtype && (a == Dtype::float16 || a == Dtype::bfloat16) && !is_complex(work.sum_dtype))
     return Cores::half_tensor;
   // TF32 is as precise as either half type.
-  const bool rounds = work.compute >= Compute::tf32 && work.compute <= Compute::float16;
+  const bool rounds = work.arithmetic >= Arithmetic::tf32 && work.arithmetic <= Arithmetic::float16;
   return rounds ? Cores::tensor : Cores::plain;
 }
 

@@ -58,7 +58,7 @@ std::shared_ptr<const Schedule> plan(const Context& context, const Expression& e
           options.reduce.has_value(), options.reduce.value_or(Binary::add), options.result_dtype.has_value(),
           options.result_dtype.value_or(Dtype{}));
   return cached<Schedule>(key, [&] {
-    const Problem problem = state_problem(operation, expression, specs, options.result_dtype, ResultOrder::row_major);
+    const Problem problem = state_problem(operation, expression, specs, options.result_dtype, ResultLayout::row_major);
     check(problem, expression, options);
     ScheduleBuilder builder(operation, context.device(), context.threads());
     const Terms terms = Terms::declare(builder, problem);
@@ -89,12 +89,12 @@ ElementwisePlan::ElementwisePlan(const Context& context, const Expression& expre
     : BasicPlan(plan(context, expression, specs, options)) {}
 
 void ElementwisePlan::execute(const Context& context, const ContractionOperands& operands, const View& d,
-                              const Scales& scales, Workspace workspace) const {
+                              const OperandScales& scales, Workspace workspace) const {
   tensor::execute(schedule(), context, operands, d, scales, workspace);
 }
 
 Array elementwise(const Context& context, const Expression& expression, const ContractionOperands& operands,
-                  const ElementwiseOptions& options, const Scales& scales) {
+                  const ElementwiseOptions& options, const OperandScales& scales) {
   const ElementwisePlan planned(context, expression, operands.specs(), options);
   Array d = empty(context, planned.output());
   planned.execute(context, operands, d, scales);

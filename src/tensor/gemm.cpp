@@ -150,7 +150,7 @@ bool is_mostly_repeats(const Work& work, Slot slot) {
 linalg::Arithmetic arithmetic_for(const Work& work) {
   using enum linalg::Arithmetic;
   constexpr std::array forms{standard, standard, standard, tf32, bfloat16, float16, emulated};
-  return work.element_bytes(of_a) == 2 ? standard : forms.at(static_cast<std::size_t>(work.compute));
+  return work.element_bytes(of_a) == 2 ? standard : forms.at(static_cast<std::size_t>(work.arithmetic));
 }
 
 /// With `adds`, d holds c already.

@@ -10,7 +10,7 @@ double gpu_multiplications(const Work& work, int architecture) {
     return architecture == 90 ? 118 : architecture == 80 || architecture == 100 ? 60 : 2;
   }
   const bool are_halves = work[of_a].dtype == work[of_b].dtype && work.element_bytes(of_a) == 2;
-  const bool rounds = work.compute >= Compute::tf32 && work.compute <= Compute::float16;
+  const bool rounds = work.arithmetic >= Arithmetic::tf32 && work.arithmetic <= Arithmetic::float16;
   const double half = architecture >= 90 && architecture < 120 ? 1600 : 700;
   return are_halves && !is_complex(work.sum_dtype) ? half : rounds ? half / 2 : 110;
 }

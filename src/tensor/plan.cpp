@@ -1,4 +1,5 @@
 #include "core/format.hpp"
+#include "core/provider.hpp"
 #include "tensor/steps.hpp"
 
 namespace gnomon::tensor {
@@ -15,35 +16,33 @@ namespace {
 constexpr const char* operation = "einsum";
 
 void check_provider(const std::string& provider, Device device) {
-  const bool is_known = provider.empty() || provider == "gemm" || provider == "permuted_gemm" || provider == "loops" ||
-                        (device.is_cpu() ? provider == "blocked" : provider == "direct" || provider == "split");
-  if (!is_known) {
-    fail<ValueError>("{}: there is no provider '{}' on {}; there are 'gemm', 'permuted_gemm', 'loops' and {}",
-                     operation, provider, device, device.is_cpu() ? "'blocked'" : "'direct' or 'split'");
-  }
+  require_provider(operation, provider, device, {"gemm", "permuted_gemm", "loops", "blocked"},
+                   {"gemm", "permuted_gemm", "loops", "direct", "split"});
 }
 
-Dtype precision_for(Compute compute, Dtype natural) {
-  if (compute > Compute::emulated)
-    fail<ValueError>("{}: {} is not the number of a Compute", operation, static_cast<int>(compute));
-  if (compute >= Compute::tf32 && compute <= Compute::float16 && natural != Dtype::float32)
+Dtype precision_for(Arithmetic arithmetic, Dtype natural) {
+  if (arithmetic > Arithmetic::emulated)
+    fail<ValueError>("{}: {} is not the number of an Arithmetic", operation, static_cast<int>(arithmetic));
+  if (arithmetic >= Arithmetic::tf32 && arithmetic <= Arithmetic::float16 && natural != Dtype::float32)
     fail<TypeError>("{}: only operands of float32 or less can be rounded, but these are worked out in {}", operation,
                     natural);
-  return compute == Compute::float32 ? Dtype::float32 : compute == Compute::float64 ? Dtype::float64 : natural;
+  return arithmetic == Arithmetic::float32   ? Dtype::float32
+         : arithmetic == Arithmetic::float64 ? Dtype::float64
+                                             : natural;
 }
 
 std::shared_ptr<const PlannedContraction> plan(const Context& context, const Expression& expression,
                                                const ContractionSpecs& specs, const ContractionOptions& options) {
   CacheKey key = key_of(operation, context, expression, specs);
   const PathOptions& path = options.path;
-  key.add(options.compute, options.result_dtype.has_value(), options.result_dtype.value_or(Dtype{}),
-          options.result_order, options.memory_limit.value_or(SIZE_MAX), options.measure, options.provider, path.search,
-          path.restarts.has_value(), path.restarts.value_or(0), path.seed, path.given.has_value());
+  key.add(options.arithmetic, options.result_dtype.has_value(), options.result_dtype.value_or(Dtype{}),
+          options.result_layout, options.memory_limit.value_or(SIZE_MAX), options.measure, options.provider,
+          path.search, path.restarts.has_value(), path.restarts.value_or(0), path.seed, path.given.has_value());
   for (const Dims& step : path.given.value_or(Path{})) key.add(step);
 
   return cached<PlannedContraction>(key, [&] {
-    Problem problem = state_problem(operation, expression, specs, options.result_dtype, options.result_order);
-    problem.precision = precision_for(options.compute, problem.precision);
+    Problem problem = state_problem(operation, expression, specs, options.result_dtype, options.result_layout);
+    problem.precision = precision_for(options.arithmetic, problem.precision);
     check_provider(options.provider, context.device());
     ScheduleBuilder builder(operation, context.device(), context.threads());
     const Outcome outcome = add_contraction(builder, problem, options, context);

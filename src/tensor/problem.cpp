@@ -27,10 +27,10 @@ Dtype natural_dtype(const char* operation, const ContractionSpecs& specs, std::o
 }
 
 /// The result's axes, from the outermost in memory.
-Dims axis_order(const Problem& problem, ResultOrder order) {
+Dims axis_order(const Problem& problem, ResultLayout order) {
   const Indexing& indexing = problem.indexing;
   Dims axes = all_axes(static_cast<int>(indexing.output.size()));
-  if (order == ResultOrder::optimized) {
+  if (order == ResultLayout::optimized) {
     std::vector<Term> terms;
     std::vector<const Term*> addresses;
     terms.reserve(problem.operands.size());
@@ -42,7 +42,7 @@ Dims axis_order(const Problem& problem, ResultOrder order) {
       return std::ranges::find(indexing.output, mode) - indexing.output.begin();
     });
   }
-  if (order != ResultOrder::row_major) std::ranges::reverse(axes);
+  if (order != ResultLayout::row_major) std::ranges::reverse(axes);
   return axes;
 }
 
@@ -73,7 +73,7 @@ CacheKey key_of(const char* operation, const Context& context, const Expression&
 }
 
 Problem state_problem(const char* operation, const Expression& expression, const ContractionSpecs& specs,
-                      std::optional<Dtype> result_dtype, ResultOrder order) {
+                      std::optional<Dtype> result_dtype, ResultLayout order) {
   Problem problem{operation, to_string(expression), {}, {}, {}, {}, Dtype::float32};
   for (const Spec& spec : specs.operands) problem.operands.push_back(canonical(spec));
   problem.indexing = index_operands(operation, expression, problem.shapes());
@@ -116,7 +116,7 @@ ContractionSpecs ContractionOperands::specs() const {
 }
 
 void execute(const Schedule& schedule, const Context& context, const ContractionOperands& operands, const View& d,
-             const Scales& scales, Workspace workspace) {
+             const OperandScales& scales, Workspace workspace) {
   const char* operation = schedule.operation;
   if (operands.c.has_value() != operands.beta.has_value())
     fail<ValueError>("{}: c and beta must come together", operation);

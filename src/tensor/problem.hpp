@@ -54,7 +54,7 @@ struct Problem {
 };
 
 Problem state_problem(const char* operation, const Expression& expression, const ContractionSpecs& specs,
-                      std::optional<Dtype> result_dtype, ResultOrder order);
+                      std::optional<Dtype> result_dtype, ResultLayout order);
 
 /// Checks that the specs are valid and on the device, and states them and the expression for the plan cache.
 CacheKey key_of(const char* operation, const Context& context, const Expression& expression,
@@ -75,6 +75,6 @@ ContractionSpecs realigned(const Problem& problem, std::span<const Spec> specs);
 
 /// Checks the coefficients and the number of operands, and executes a schedule of this family.
 void execute(const Schedule& schedule, const Context& context, const ContractionOperands& operands, const View& d,
-             const Scales& scales, Workspace workspace);
+             const OperandScales& scales, Workspace workspace);
 
 }  // namespace gnomon::tensor

@@ -13,9 +13,10 @@ Dtype totals_dtype(const Problem& problem) {
 }
 
 /// The half type that intermediates were asked to keep, if every operand has it.
-std::optional<Dtype> half_intermediates(const Problem& problem, Compute compute) {
-  const Dtype half = compute == Compute::float16 ? Dtype::float16 : Dtype::bfloat16;
-  const bool is_asked = problem.d.device.is_cuda() && (compute == Compute::float16 || compute == Compute::bfloat16);
+std::optional<Dtype> half_intermediates(const Problem& problem, Arithmetic arithmetic) {
+  const Dtype half = arithmetic == Arithmetic::float16 ? Dtype::float16 : Dtype::bfloat16;
+  const bool is_asked =
+      problem.d.device.is_cuda() && (arithmetic == Arithmetic::float16 || arithmetic == Arithmetic::bfloat16);
   const bool suits = std::ranges::all_of(problem.operands, [&](const Spec& spec) { return spec.dtype == half; });
   return is_asked && suits ? std::optional(half) : std::nullopt;
 }
@@ -30,10 +31,10 @@ void add_empty_sum(ScheduleBuilder& builder, const Problem& problem, const Term&
 
 class Pairs {
  public:
-  Pairs(const Problem& problem, const Route& route, Compute compute, const Choosing& choosing)
+  Pairs(const Problem& problem, const Route& route, Arithmetic arithmetic, const Choosing& choosing)
       : problem_(problem),
         route_(route),
-        compute_(compute),
+        arithmetic_(arithmetic),
         choosing_(choosing),
         extents_(route.network.extents.begin(), route.network.extents.end()) {}
 
@@ -54,7 +55,7 @@ class Pairs {
       const Term& b = terms[route_.tree[step][1]];
       Term made = is_last ? d : intermediate(a, b, step, arena);
       Work work = work_over(builder.device(), extents_, problem_.precision, {&made, is_last ? c : nullptr, &a, &b});
-      work.compute = compute_;
+      work.arithmetic = arithmetic_;
       work.is_last = is_last;
       const char* provider = add_pair(builder, work, choosing_);
       if (work.steps() > heaviest.first) heaviest = {work.steps(), provider};
@@ -67,7 +68,7 @@ class Pairs {
   [[nodiscard]] Term intermediate(const Term& a, const Term& b, std::size_t step, Place arena) const {
     const bool has_complex = is_complex(a.stored.dtype) || is_complex(b.stored.dtype);
     arena.offset += static_cast<std::int64_t>(route_.offsets[step]);
-    Term term{{arena, half_intermediates(problem_, compute_)
+    Term term{{arena, half_intermediates(problem_, arithmetic_)
                           .value_or(has_complex ? complex_dtype(problem_.precision) : problem_.precision)}};
     for (std::int64_t stride = 1; const int mode : natural_order({&a, &b}, extents_, route_.modes[step]))
       term.strides.emplace_back(mode, std::exchange(stride, stride * extents_[mode]));
@@ -76,7 +77,7 @@ class Pairs {
 
   const Problem& problem_;
   const Route& route_;
-  Compute compute_;
+  Arithmetic arithmetic_;
   const Choosing& choosing_;
   Dims extents_;
 };
@@ -166,7 +167,7 @@ Outcome add_contraction(ScheduleBuilder& builder, const Problem& problem, const 
   const Choosing choosing{context, options.provider, options.measure,
                           options.memory_limit.value_or(std::size_t{1} << 61)};
   const bool has_terms = !problem.indexing.extents.contains(0);
-  const Dtype widest = half_intermediates(problem, options.compute).value_or(totals_dtype(problem));
+  const Dtype widest = half_intermediates(problem, options.arithmetic).value_or(totals_dtype(problem));
   const double for_totals =
       problem.d.dtype == totals_dtype(problem)
           ? 0
@@ -177,7 +178,7 @@ Outcome add_contraction(ScheduleBuilder& builder, const Problem& problem, const 
   outcome.path.slices = static_cast<std::int64_t>(route.slices);
   outcome.path.multiplications *= has_terms ? route.slices : 0;
 
-  const Pairs pairs(problem, route, options.compute, choosing);
+  const Pairs pairs(problem, route, options.arithmetic, choosing);
   if (!has_terms) {
     if (problem.d.size() > 0) add_empty_sum(builder, problem, terms.d, terms.addend());
   } else if (route.tree.empty()) {

@@ -27,7 +27,7 @@ std::array<Group, 2> groups_of(Slot slot);
 struct Coefficients {
   std::complex<double> alpha = 1;
   std::complex<double> beta = 0;
-  Scales scales{};
+  OperandScales scales{};
 };
 
 /// An array but for its strides, which the modes hold.
@@ -56,7 +56,7 @@ struct Work {
   std::array<std::optional<Stored>, slot_count> arrays{};
   /// One of the four standard types.
   Dtype sum_dtype = Dtype::float32;
-  Compute compute = Compute::standard;
+  Arithmetic arithmetic = Arithmetic::standard;
   Formula formula{};
   /// The execution's alpha and beta apply to this pass.
   bool is_last = false;

@@ -148,7 +148,8 @@ TEST_P(Dense, ThrowsWarnsOrReturnsStatuses) {
   const MessageHandler before = set_warning_handler([&](std::string_view message) { warning = message; });
   Array statuses;
   inverse(context(), a, {}, &statuses);
-  EXPECT_THAT(gnomon::test::elements_of<int>(context(), statuses), ElementsAre(succeeded, ill_conditioned, 2));
+  EXPECT_THAT(gnomon::test::elements_of<int>(context(), statuses),
+              ElementsAre(Status::succeeded, Status::ill_conditioned, 2));
   EXPECT_EQ(warning, "");
   inverse(context(), a.sliced(0, 0, 2));
   set_warning_handler(before);
@@ -376,7 +377,7 @@ TEST_F(DenseOnTheGpu, UncheckedIterationsCanBeCaptured) {
   const Array p = empty(gpu, plan.outputs()[1]);
   stream.capture([&] { EXPECT_EQ(plan.execute_unchecked(gpu, {band.a}, {u, p}, statuses).steps, 100); })();
   EXPECT_LT(distance(gpu, p.sliced(0, 0, 1), first), 1e-13);
-  EXPECT_THAT(gnomon::test::elements_of<int>(gpu, statuses), ElementsAre(succeeded, not_converged));
+  EXPECT_THAT(gnomon::test::elements_of<int>(gpu, statuses), ElementsAre(Status::succeeded, Status::not_converged));
 }
 
 }  // namespace

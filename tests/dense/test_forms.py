@@ -359,7 +359,7 @@ def test_a_batch_of_more_than_2_to_the_31_elements(device, n):
         ),
         (lambda: linalg.inv(np.ones(3)), ValueError, r"inv: a has shape \(3,\); expected at least two axes"),
         (lambda: linalg.inv([[1.0, 0], [0, 1]]), TypeError, "a is a list of lists"),
-        (lambda: linalg.inv(np.eye(3), provider="cusolver"), ValueError, 'on cpu expected "small" or "lapack"'),
+        (lambda: linalg.inv(np.eye(3), provider="cusolver"), ValueError, "on cpu; expected 'small' or 'lapack'"),
         (lambda: linalg.inv(np.eye(40), provider="small"), ValueError, '"small" cannot do this for 40 x 40 matrices'),
         (lambda: linalg.inv(np.broadcast_to(1.0, (50000, 50000))), ValueError, "past the limit of 2"),
         (lambda: linalg.eigh(np.eye(3), subset_by_index=(1, 3)), ValueError, "a has 3 eigenvalues"),

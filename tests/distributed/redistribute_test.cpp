@@ -93,7 +93,7 @@ TEST_P(Redistribute, WorksInPlace) {
       redistribute(context(), ranks(), share_of(whole, Distribution::slabs(whole.shape(), size(), 1)),
                    Distribution::slabs(whole.shape(), size()));
   const RedistributePlan plan(context(), ranks(), x.spec(), Distribution::slabs(whole.shape(), size(), 1));
-  const View same(x.local.data(), plan.output());
+  const View same(x.local.data(), plan.output().local);
   plan.execute(context(), x.local, same);
   EXPECT_EQ(error_of({same, Distribution::slabs(whole.shape(), size(), 1)}, whole), 0);
 }
@@ -117,7 +117,7 @@ TEST_P(Redistribute, SendsWhatTheFormulaSays) {
   const std::uint64_t p = static_cast<unsigned>(size());
   const Distributed<Array> x = empty(context(), ranks(), Dtype::float64, Distribution::slabs({24, 36}, size()));
   const RedistributePlan plan(context(), ranks(), x.spec(), Distribution::slabs({24, 36}, size(), 1));
-  const Array y = gnomon::empty(context(), plan.output());
+  const Array y = gnomon::empty(context(), plan.output().local);
   const Traffic before = ranks().traffic();
   plan.execute(context(), x.local, y);
   EXPECT_EQ(ranks().traffic().bytes - before.bytes, x.local.spec().bytes() * (p - 1) / p);
@@ -136,7 +136,7 @@ TEST_P(Redistribute, FailsOnEveryRankIfOnOne) {
               throws<ValueError>(last + ": the input has shape"));
 
   const RedistributePlan plan(context(), ranks(), x.spec(), columns);
-  const Array y = gnomon::empty(context(), plan.output());
+  const Array y = gnomon::empty(context(), plan.output().local);
   EXPECT_THAT([&] { plan.execute(context(), cut.local, y); }, throws<ValueError>(last + ": the input is"));
   const Context poor = is_last ? context().with_memory_limit(1) : context();
   EXPECT_THAT([&] { redistribute(poor, ranks(), x, columns); }, throws<MemoryError>(last));

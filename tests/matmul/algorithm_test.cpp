@@ -57,9 +57,9 @@ TEST(SavedAlgorithm, ThatIsDamagedIsRefused) {
   EXPECT_THAT(parsing(std::string(saved) + "speed = 7"), throws<ValueError>("unknown line, for speed"));
   EXPECT_THAT(parsing(std::string(5000, ' ')), throws<ValueError>("over 4096 bytes"));
   const gnomon::test::TemporaryFolder folder;
-  EXPECT_THAT([&] { load_algorithm(folder.path() / "absent"); }, throws<FileError>("absent cannot be read"));
+  EXPECT_THAT([&] { read_algorithm(folder.path() / "absent"); }, throws<FileError>("absent cannot be read"));
   gnomon::test::write_file(folder.path() / "empty", "");
-  EXPECT_THAT([&] { load_algorithm(folder.path() / "empty"); },
+  EXPECT_THAT([&] { read_algorithm(folder.path() / "empty"); },
               throws<FileError>("empty: the saved algorithm has no line"));
 }
 
@@ -131,8 +131,8 @@ TEST_P(Algorithms, AreTunedWithoutTouchingTheOperandsAndSaved) {
   expect_right(plan, operands);
 
   const gnomon::test::TemporaryFolder folder;
-  save_algorithm(folder.path() / "tuned", ranked.back());
-  EXPECT_EQ(MatmulPlan(context(), operands.specs(), {.algorithm = load_algorithm(folder.path() / "tuned")}).algorithm(),
+  write_algorithm(folder.path() / "tuned", ranked.back());
+  EXPECT_EQ(MatmulPlan(context(), operands.specs(), {.algorithm = read_algorithm(folder.path() / "tuned")}).algorithm(),
             ranked.back());
 }
 

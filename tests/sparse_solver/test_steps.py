@@ -122,7 +122,7 @@ def test_mistaken_operands(a, b, words):
     [
         ({"options": {"sparse_system_view": 1}}, "needs a symmetric or Hermitian type"),
         ({"options": {"sparse_system_type": 9}}, "not a valid"),
-        ({"options": {"provider": "cudss"}}, 'expected "klu" or "mumps"'),
+        ({"options": {"provider": "cudss"}}, "expected 'klu' or 'mumps'"),
         ({"options": {"ordering": [0, 1]}}, "has 2 items, but the system has 3"),
         ({"options": {"ordering": [0, 1, 1]}}, "has 1 twice"),
         ({"options": {"ordering": [0, 1, 3]}}, "each of 0 to 2 once"),

@@ -47,7 +47,7 @@ void expect_to_compile(const cuda::KernelSource& source, int architecture) {
 
 /// A trial's one pass, as a GPU's planner would have it.
 struct Pass {
-  Pass(const ContractionTrial& trial, Compute compute) {
+  Pass(const ContractionTrial& trial, Arithmetic arithmetic) {
     ContractionSpecs specs = trial.operands.specs();
     specs.d = trial.d.spec();
     const Problem problem = state_problem("test", trial.contraction.expression(), specs, {}, {});
@@ -55,7 +55,7 @@ struct Pass {
     work = work_over(Device::cuda(), problem.indexing.extents, problem.precision,
                      {&terms.d, terms.addend(), &terms.inputs[0], &terms.inputs[1]});
     work.is_last = true;
-    work.compute = compute;
+    work.arithmetic = arithmetic;
     for (const ConstView& view : trial.operands.operands)
       addresses.push_back(const_cast<std::byte*>(static_cast<const std::byte*>(view.data())));
     if (trial.operands.c)
@@ -96,14 +96,14 @@ class EmulatedKernel : public ::testing::TestWithParam<int> {
     if (GetParam() % dtypes.size() == 6) made.placements[random_() % 2].dtype = GetParam() % 2 == 0 ? float32 : int16;
     return {Context::cpu(), made, random_};
   }
-  static Compute compute() { return GetParam() % 9 == 7 ? Compute::tf32 : Compute::standard; }
+  static Arithmetic arithmetic() { return GetParam() % 9 == 7 ? Arithmetic::tf32 : Arithmetic::standard; }
 
   std::mt19937 random_{static_cast<unsigned>(GetParam())};
 };
 
 TEST_P(EmulatedKernel, Direct) {
   const ContractionTrial given = trial(300'000);
-  Pass pass(given, compute());
+  Pass pass(given, arithmetic());
   // On a small GPU a block has several tiles to take.
   GpuProperties gpu = hopper;
   if (GetParam() % 2 == 0) gpu.multiprocessors = 1;
@@ -123,7 +123,7 @@ TEST_P(EmulatedKernel, Direct) {
 
 TEST_P(EmulatedKernel, Loops) {
   const ContractionTrial given = trial(GetParam() % 3 == 0 ? 600'000 : 20'000);
-  Pass pass(given, Compute::standard);
+  Pass pass(given, Arithmetic::standard);
   if (GetParam() < 3) expect_to_compile(fold_launch({pass.work}, hopper.multiprocessors).source, 90);
   if (GetParam() % 4 == 3) {
     const Parts parts = in_parts(pass.builder, pass.work, 3);

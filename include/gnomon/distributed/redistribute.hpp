@@ -15,7 +15,7 @@ class GNOMON_API RedistributePlan {
   RedistributePlan(const Context& context, const Communicator& ranks, const Distributed<Spec>& input,
                    const Distributed<Spec>& output);
 
-  [[nodiscard]] const Spec& output() const;
+  [[nodiscard]] const Distributed<Spec>& output() const;
   /// What an execution takes from the context's allocator on this rank.
   [[nodiscard]] std::size_t workspace_bytes() const;
   [[nodiscard]] std::string describe() const;

@@ -21,9 +21,9 @@ enum class Parity : std::uint8_t { even, odd };
 
 /// The layout of a result that the plan chooses.
 enum class ResultLayout : std::uint8_t {
-  natural,     ///< Dense, with the axes in the input's order in memory.
-  optimized,   ///< Dense, in whichever order is fastest.
-  contiguous,  ///< C order.
+  natural,    ///< Dense, with the axes in the input's order in memory.
+  optimized,  ///< Dense, in whichever order is fastest.
+  row_major,  ///< C order.
 };
 
 struct Options {

@@ -68,8 +68,8 @@ GNOMON_API MatmulAlgorithm parse_algorithm(std::string_view saved);
 
 /// The same in a file, which is written atomically. They throw FileError.
 /// @{
-GNOMON_API void save_algorithm(const std::string& path, const MatmulAlgorithm& algorithm);
-GNOMON_API MatmulAlgorithm load_algorithm(const std::string& path);
+GNOMON_API void write_algorithm(const std::string& path, const MatmulAlgorithm& algorithm);
+GNOMON_API MatmulAlgorithm read_algorithm(const std::string& path);
 /// @}
 
 }  // namespace gnomon::linalg

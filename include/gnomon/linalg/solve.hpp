@@ -12,7 +12,10 @@ namespace gnomon::linalg {
 
 /// A positive status is the number, from 1, of the first pivot that is zero, or for Cholesky's method not positive.
 /// The results of a member that failed are unspecified.
-enum Status : std::int32_t { succeeded = 0, ill_conditioned = -1, not_finite = -2, not_converged = -3 };
+struct Status {
+  // Not an enum class, so that these compare with the elements of an array of statuses.
+  enum Code : std::int32_t { succeeded = 0, ill_conditioned = -1, not_finite = -2, not_converged = -3 };
+};
 
 enum class Method : std::uint8_t {
   /// Substitution for a triangular matrix, and otherwise LU.

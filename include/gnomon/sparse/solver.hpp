@@ -77,7 +77,7 @@ struct SolverOptions {
 };
 
 /// They only tune cuDSS, which replaces a pivot of the equilibrated matrix that is under its epsilon.
-struct FactorizeOptions {
+struct FactorizationOptions {
   std::optional<double> pivot_epsilon{};
   bool scales_pivot_epsilon = false;
 };
@@ -146,7 +146,7 @@ struct Inertia {
 
 struct LogDeterminant {
   std::complex<double> sign;
-  double log;
+  double logarithm;
 };
 
 /// The analysis of a pattern, and then the factors of a matrix. It holds a copy of the values, and no operand.
@@ -164,8 +164,8 @@ class GNOMON_API Solver {
   /// The analysis is kept unless `a` has an entry where the first had none. Throws NumericalError for a matrix that is
   /// singular, not finite or, if it was said to be, not positive definite; and warns of one that is nearly singular.
   /// @{
-  void factorize(const Context& context, const Tensor& a, const FactorizeOptions& options = {});
-  void factorize(const Context& context, std::span<const Tensor> a, const FactorizeOptions& options = {});
+  void factorize(const Context& context, const Tensor& a, const FactorizationOptions& options = {});
+  void factorize(const Context& context, std::span<const Tensor> a, const FactorizationOptions& options = {});
   /// @}
 
   /// Ends with a backward error of at most 1e-14, or in single precision 1e-6, or throws NumericalError and leaves `x`

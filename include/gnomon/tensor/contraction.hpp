@@ -8,7 +8,7 @@
 namespace gnomon::tensor {
 
 /// What products are worked out in.
-enum class Compute : std::uint8_t {
+enum class Arithmetic : std::uint8_t {
   /// The precision of the operands and the result, and float32 at least. Intermediates have it too.
   standard,
   float32,
@@ -22,7 +22,7 @@ enum class Compute : std::uint8_t {
 };
 
 /// How a plan lays out a result.
-enum class ResultOrder : std::uint8_t {
+enum class ResultLayout : std::uint8_t {
   row_major,
   column_major,
   /// As the operands' axes lie in memory, which may be quicker to write.
@@ -30,10 +30,10 @@ enum class ResultOrder : std::uint8_t {
 };
 
 struct ContractionOptions {
-  Compute compute = Compute::standard;
+  Arithmetic arithmetic = Arithmetic::standard;
   /// By default that of the operands and c, by NumPy's promotion.
   std::optional<Dtype> result_dtype{};
-  ResultOrder result_order = ResultOrder::row_major;
+  ResultLayout result_layout = ResultLayout::row_major;
   PathOptions path{};
   /// The most workspace, in bytes. The path, its slices and the providers are chosen to keep within it.
   std::optional<std::size_t> memory_limit{};

@@ -21,7 +21,7 @@ struct ElementwiseOptions {
 };
 
 /// Of the operands. One whose scale is zero counts as zero, whatever it holds.
-struct Scales {
+struct OperandScales {
   std::complex<double> first = 1;
   std::complex<double> second = 1;
   std::complex<double> third = 1;
@@ -34,13 +34,13 @@ class GNOMON_API ElementwisePlan : public BasicPlan {
                   const ElementwiseOptions& options = {});
 
   /// Queues the work on the context's stream.
-  void execute(const Context& context, const ContractionOperands& operands, const View& d, const Scales& scales = {},
-               Workspace workspace = {}) const;
+  void execute(const Context& context, const ContractionOperands& operands, const View& d,
+               const OperandScales& scales = {}, Workspace workspace = {}) const;
 };
 
 /// The one-call form.
 GNOMON_API Array elementwise(const Context& context, const Expression& expression, const ContractionOperands& operands,
-                             const ElementwiseOptions& options = {}, const Scales& scales = {});
+                             const ElementwiseOptions& options = {}, const OperandScales& scales = {});
 
 /// The sum, product, largest or least of unary(x) over the indices that the result lacks, as in "ijk->ki".
 GNOMON_API Array reduce(const Context& context, const Expression& expression, const ConstView& x,

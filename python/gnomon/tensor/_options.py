@@ -14,9 +14,9 @@ from ._enums import ComputeDesc, ContractionAlgo, ContractionAutotuneMode, Contr
 from ._expression import Subscripts, native
 from ._paths import PathOptions, Steps, native_path
 
-# gnomon::tensor::ResultOrder for each name.
+# gnomon::tensor::ResultLayout for each name.
 _LAYOUTS = {"auto": 0, "C": 0, "F": 1, "optimized": 2}
-# gnomon::tensor::Compute for each of ComputeDesc's values. The last four all emulate.
+# gnomon::tensor::Arithmetic for each of ComputeDesc's values. The last four all emulate.
 _COMPUTES = {None: 0} | {ComputeDesc.COMPUTE_32F() + i: min(i + 1, 6) for i in range(9)}
 
 

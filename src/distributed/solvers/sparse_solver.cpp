@@ -1,5 +1,3 @@
-// The checks and their bounds are those of docs/sparse-solver.md.
-
 #include <algorithm>
 #include <cmath>
 #include <gnomon/layout.hpp>
@@ -9,14 +7,15 @@
 #include "core/format.hpp"
 #include "distributed/shares.hpp"
 #include "distributed/solvers/mumps.hpp"
+#include "sparse_solver/criteria.hpp"
 
 namespace gnomon::distributed {
 namespace {
 
 using sparse::Strategy;
+using sparse::direct::Criteria;
 
 constexpr const char* operation = "sparse solver";
-constexpr int most_steps = 10;
 
 Wide shifted(Wide value, int exponent) { return value * std::ldexp(1.0L, exponent); }
 
@@ -101,8 +100,7 @@ class SparseSolver::State {
 
  private:
   [[nodiscard]] bool is_single() const { return real_dtype(*options.dtype) == Dtype::float32; }
-  [[nodiscard]] double bound() const { return is_single() ? 1e-6 : 1e-14; }
-  [[nodiscard]] double singular_condition() const { return is_single() ? 1e5 : 5e13; }
+  [[nodiscard]] Criteria criteria() const { return Criteria::of(*options.dtype); }
   /// A lower bound, from the norms of any solve with the equilibrated matrix.
   [[nodiscard]] double condition_from(const Norms& norms) const {
     return norms.x > 0 ? static_cast<double>(rows_->norms[1] * norms.x / (norms.b + norms.residual)) : 0;
@@ -194,16 +192,16 @@ class SparseSolver::State {
       x.resize(left.size());
     });
     std::vector<Norms> norms(2, {.residual = 1});
-    constexpr int most_rounds = 12;
     for (int round = 1;; ++round) {
       std::ranges::fill(x, 0);
       add_solution(work, left, norms, x);
       norms = rows_->measure(work, left, x, 1, left);
       const double condition = condition_from(norms[1]);
-      const bool has_vanished = norms[1].residual * std::sqrt(order_) < (is_single() ? 1e-4 : 1e-6);
-      const bool goes_well = has_vanished || (norms[1].residual < norms[1].b / 2 && round < most_rounds);
-      if (!goes_well || !(condition < singular_condition()))
-        return condition >= (is_single() ? 1e4 : 1e12) ? std::optional(condition) : std::nullopt;
+      const bool has_vanished = norms[1].residual * std::sqrt(order_) < criteria().vanished_probe;
+      const bool goes_well =
+          has_vanished || (norms[1].residual < norms[1].b / 2 && round < Criteria::most_probe_rounds);
+      if (!goes_well || !(condition < criteria().singular_condition))
+        return condition >= criteria().hopeless_condition ? std::optional(condition) : std::nullopt;
       if (has_vanished) return 0;
     }
   }
@@ -243,23 +241,22 @@ class SparseSolver::State {
       const double before = std::exchange(error, 0);
       for (std::size_t i = 0; i < norms.size(); ++i)
         error = std::max(error, backward_error(norms[i], rows_->norms.at(i % 2)));
-      // Half the bound leaves room for the rounding in a caller's own check.
-      if (error <= bound() / 2 || step == most_steps || !(error < 0.7 * before)) break;
+      if (step == Criteria::most_refinement_steps || criteria().ends_refinement(error, before)) break;
     }
-    for (std::size_t i = 0; i < norms.size() && error > bound(); i += 2) {
-      if (!std::isfinite(norms[i].x) || (norms[i].b > 0 && norms[i].x < (is_single() ? 1e-34 : 1e-300)))
+    for (std::size_t i = 0; i < norms.size() && error > criteria().bound; i += 2) {
+      if (!std::isfinite(norms[i].x) || (norms[i].b > 0 && norms[i].x < criteria().least_solution))
         fail<NumericalError>("{}: the solution overflows or underflows", operation);
     }
-    if (error > bound()) {
+    if (error > criteria().bound) {
       return text("the backward error for a is {:.1e} after {} steps of refinement, and at most {} is allowed", error,
-                  step, bound());
+                  step, criteria().bound);
     }
     report.refinement_steps = std::max(report.refinement_steps, step);
     for (std::size_t i = 0; i < norms.size(); i += 2) {
       report.backward_error = std::max(report.backward_error, backward_error(norms[i], rows_->norms[0]));
       if (norms[i].b > 0)
         report.residual = std::max(report.residual, static_cast<double>(norms[i].residual / norms[i].b));
-      if (const double condition = condition_from(norms[i + 1]); condition >= singular_condition())
+      if (const double condition = condition_from(norms[i + 1]); condition >= criteria().singular_condition)
         warn_of(work, condition);
     }
     round(x, width, true);

@@ -26,7 +26,7 @@ Problem state_values(const Expression& expression, const Structures& structures,
   if (scalars.d) check("the output", *scalars.d, structures[2]);
   if (specs.d) require_writable(operation, "the output", *specs.d);
 
-  Problem problem = state_problem(operation, ",->", scalars, {}, ResultOrder::row_major);
+  Problem problem = state_problem(operation, ",->", scalars, {}, ResultLayout::row_major);
   problem.expression = to_string(expression);
   problem.indexing = {{structures[0].size(), structures[1].size(), structures[2].size()}, {{0}, {1}}, {2}};
   problem.operands = {canonical(specs.operands[0]), canonical(specs.operands[1])};

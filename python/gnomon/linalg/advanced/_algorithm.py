@@ -117,7 +117,7 @@ class Algorithm:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Reads what `save` wrote."""
-        return cls(_core.load_algorithm(os.fspath(path)))
+        return cls(_core.read_algorithm(os.fspath(path)))
 
     def __getstate__(self) -> bytes:
         return str(self._native).encode()
