@@ -23,7 +23,6 @@ def run(request, tmp_path, monkeypatch):
     earlier = [parsed(other, other.text) for other in blocks_of(page, "python") if other.line < block.line]
     imports = [node for tree in earlier for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
     monkeypatch.chdir(tmp_path)
-    runs = []
 
     def run(changes=None, /, **names):
         """`changes` replaces the words that keep a block from running without a GPU."""
@@ -38,11 +37,20 @@ def run(request, tmp_path, monkeypatch):
                 results.append(eval(compile(ast.Expression(node.value), str(page), "eval"), names))
             else:
                 exec(compile(ast.Module([node], []), str(page), "exec"), names)
-        runs.append(block)
+        run.unfinished = None
         return SimpleNamespace(**names, results=results)
 
-    yield run
-    assert runs, f"the test did not run {block} to its end"
+    run.unfinished = block
+    return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    # Not at the fixture's end, which a test that was skipped reaches too.
+    yield
+    if "run" in item.funcargs:
+        block = item.funcargs["run"].unfinished
+        assert block is None, f"the test did not run {block} to its end"
 
 
 @pytest.fixture
