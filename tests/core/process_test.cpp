@@ -65,9 +65,14 @@ TEST(Fork, LeavesTheChildAWorkingPoolAndCache) {
   GTEST_SKIP() << "the thread sanitizer cannot follow threads that start after a fork";
 #endif
   meet_on_four_threads();
-  const std::jthread busy([](const std::stop_token& token) {
+  std::latch started(1);
+  const std::jthread busy([&](const std::stop_token& token) {
+    static_cast<void>(plan_cache_status());
+    started.count_down();
     while (!token.stop_requested()) static_cast<void>(plan_cache_status());
   });
+  // A thread that starts takes a lock of the address sanitizer's allocator, which a child would inherit.
+  started.wait();
   for (int i = 0; i < 10; ++i) {
     EXPECT_TRUE(test::passes_in_forked_child([] {
       meet_on_four_threads();
