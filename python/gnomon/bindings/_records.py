@@ -10,7 +10,8 @@ def view_of(address: int, dtype: np.dtype[Any], size: int) -> np.ndarray[Any, An
     """Memory that someone else owns."""
     if address == 0:
         raise ValueError("the address is 0; it must be that of the data")
-    return np.frombuffer((ctypes.c_char * (size * dtype.itemsize)).from_address(address), dtype)
+    memory = (ctypes.c_char * (size * dtype.itemsize)).from_address(address)
+    return np.frombuffer(memoryview(memory), dtype)
 
 
 class Struct:
