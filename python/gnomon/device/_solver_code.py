@@ -45,7 +45,7 @@ def _options(solver: Solver) -> dict[str, object]:
         "q_turned": (".adjoint()" if form == "adjoint" else ".transposed()") * is_right,
         "with_vectors": int(solver.job != "no_vectors"),
         "start_vectors": "set_identity(team, v);" * (solver.job == "all_vectors"),
-        "v": "v" if "v" in solver._operands else f"View(d, 0, {solver.m}, 0, Order::col_major)",
+        "v": "v" if "v" in solver._operands else f"View(d, 0, {solver.m}, 0, gd::Order::column_major)",
     }
 
 
@@ -55,7 +55,8 @@ def _operand_of_one(solver: Solver, name: str, with_leading_dimensions: bool) ->
     shape, order = solver._shapes[index], solver.arrangement[index]
     ld = f"ld{name}" if with_leading_dimensions else solver.leading_dimensions[index]
     lines = batch_strides(shape, order, 1)[0]
-    made = f"const View {name}(all_{name} + index * {lines} * {ld}, {shape[0]}, {shape[1]}, {ld}, Order::{order});"
+    in_cpp = "gd::Order::row_major" if order == "row_major" else "gd::Order::column_major"
+    made = f"const View {name}(all_{name} + index * {lines} * {ld}, {shape[0]}, {shape[1]}, {ld}, {in_cpp});"
     least = least_leading_dimension(shape, order)
     check = check_in_kernel(f"{ld} >= {least}", f"{solver.function}: {ld} must be at least {least}")
     return check * with_leading_dimensions + made

@@ -3,11 +3,10 @@
 // The two kinds of matrix that a product's functions take. Both lie in lines, which are rows or columns, and `leading`
 // counts the elements from one line to the next.
 
+#include <gnomon/device/order.cuh>
 #include <gnomon/device/stop.cuh>
 
 namespace gnomon::device {
-
-enum class Order : unsigned char { row_major, column_major };
 
 /// For a Tile whose `leading` is given to its constructor.
 inline constexpr int dynamic_leading = 0;

@@ -1,11 +1,10 @@
 #pragma once
 
+#include <gnomon/device/order.cuh>
 #include <gnomon/device/solver/in_place/team.cuh>
 #include <gnomon/device/solver/triangular.cuh>
 
 namespace gnomon::device::in_place {
-
-enum class Order : unsigned char { col_major, row_major };
 
 /// A matrix in memory. Transposing or conjugating it moves nothing, so one algorithm serves each side and triangle.
 template <class T>
@@ -15,10 +14,10 @@ class View {
       : data_(data),
         rows_(rows),
         columns_(columns),
-        row_stride_(order == Order::col_major ? 1 : leading_dimension),
-        column_stride_(order == Order::col_major ? leading_dimension : 1),
+        row_stride_(order == Order::column_major ? 1 : leading_dimension),
+        column_stride_(order == Order::column_major ? leading_dimension : 1),
         // Lanes follow the memory, unless that would leave most of them idle.
-        lanes_go_down_(detail::smaller(rows, columns) < 8 ? rows >= columns : order == Order::col_major) {}
+        lanes_go_down_(detail::smaller(rows, columns) < 8 ? rows >= columns : order == Order::column_major) {}
 
   [[nodiscard]] GNOMON_INLINE int rows() const { return rows_; }
   [[nodiscard]] GNOMON_INLINE int columns() const { return columns_; }

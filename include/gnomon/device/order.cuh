@@ -1,0 +1,7 @@
+#pragma once
+
+namespace gnomon::device {
+
+enum class Order : unsigned char { row_major, column_major };
+
+}  // namespace gnomon::device
