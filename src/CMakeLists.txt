@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 list(FILTER sources EXCLUDE REGEX "^(cli|distributed)/")
 set(needs_cuda_headers
   cuda/allocator.cpp cuda/compiler.cpp cuda/device.cpp cuda/driver.cpp cuda/handle_pool.cpp cuda/host_flag.cpp cuda/kernel.cpp
-  cuda/tensor_map.cpp cuda/toolkit.cpp cuda/transfers.cpp
+  cuda/linker.cpp cuda/tensor_map.cpp cuda/toolkit.cpp cuda/transfers.cpp
   bindings/gpu_libraries.cpp blas/cublas_library.cpp blas/cublaslt_library.cpp
   fft/cufft.cpp fft/cufft_library.cpp fft/cufft_plan.cpp
   matmul/cublas.cpp matmul/cublaslt.cpp matmul/cublaslt_algorithm.cpp matmul/cublaslt_choice.cpp matmul/cublaslt_epilog.cpp

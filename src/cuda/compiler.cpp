@@ -1,15 +1,16 @@
-#include <nvJitLink.h>
 #include <nvrtc.h>
 
 #include <chrono>
 
 #include "core/cache.hpp"
 #include "core/log.hpp"
+#include "cuda/compiler_output.hpp"
 #include "cuda/device.hpp"
 #include "cuda/disk_cache.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/includes.hpp"
 #include "cuda/jit.hpp"
+#include "cuda/linker.hpp"
 #include "cuda/toolkit.hpp"
 
 namespace gnomon::cuda {
@@ -31,18 +32,6 @@ struct Nvrtc {
   GNOMON_FUNCTION(nvrtcGetLTOIR);
 };
 
-struct Linker {
-  Library library;
-  GNOMON_FUNCTION(nvJitLinkCreate);
-  GNOMON_FUNCTION(nvJitLinkDestroy);
-  GNOMON_FUNCTION(nvJitLinkAddData);
-  GNOMON_FUNCTION(nvJitLinkComplete);
-  GNOMON_FUNCTION(nvJitLinkGetErrorLogSize);
-  GNOMON_FUNCTION(nvJitLinkGetErrorLog);
-  GNOMON_FUNCTION(nvJitLinkGetLinkedCubinSize);
-  GNOMON_FUNCTION(nvJitLinkGetLinkedCubin);
-};
-
 std::string check_nvrtc(const Library& library) {
   int major = 0;
   int minor = 0;
@@ -50,13 +39,6 @@ std::string check_nvrtc(const Library& library) {
   if (major < 12) fail<LibraryError>("{} is version {}.{}", library.path(), major, minor);
   // NVRTC opens this by name alone, which fails outside the system's folders unless it is loaded already.
   static_cast<void>(library.sibling(text("libnvrtc-builtins.so.{}.{}", major, minor)));
-  return text("{}.{}", major, minor);
-}
-
-std::string check_linker(const Library& library) {
-  unsigned major = 0;
-  unsigned minor = 0;
-  library.get<int(unsigned*, unsigned*)>("nvJitLinkVersion")(&major, &minor);
   return text("{}.{}", major, minor);
 }
 
@@ -71,37 +53,6 @@ const Nvrtc& nvrtc() {
       .check = check_nvrtc,
   })};
   return *api;
-}
-
-const Linker& linker() {
-  static const auto* const api = new Linker{open_toolkit_library({
-      .name = "nvJitLink",
-      .variable = "GNOMON_NVJITLINK_LIBRARY",
-      .file = "libnvJitLink.so",
-      .package = "nvidia-nvjitlink",
-      .folder = "nvjitlink",
-      .symbol = "nvJitLinkVersion",
-      .check = check_linker,
-  })};
-  return *api;
-}
-
-/// Reads a result through the pair of functions that NVRTC and nvJitLink have for each.
-template <class Handle, class GetSize, class Get>
-std::string fetch(Handle handle, GetSize get_size, Get get) {
-  std::size_t size = 0;
-  const bool sized = get_size(handle, &size) == 0;
-  std::string result(size, '\0');
-  if (!sized || (size > 0 && get(handle, result.data()) != 0))
-    fail<LibraryError>("the compiler did not hand over its output");
-  return result;
-}
-
-std::string without_terminator(const std::string& log) { return log.substr(0, log.find('\0')); }
-
-/// Hopper's own instructions, such as wgmma, need the suffix.
-std::string target_name(int architecture, bool specific) {
-  return text("{}{}", architecture, specific && architecture == 90 ? "a" : "");
 }
 
 int nvrtc_major() { return std::stoi(nvrtc().library.version()); }
@@ -192,32 +143,6 @@ std::string run_nvrtc(const Compilation& job) {
                             : fetch(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN));
 }
 
-std::string link(const std::vector<std::string>& objects, int architecture) {
-  const Linker& api = linker();
-  const std::string target = text("-arch=sm_{}", target_name(architecture, true));
-  std::array options{target.c_str(), "-lto"};
-  nvJitLinkHandle handle = nullptr;
-  nvJitLinkResult result = api.nvJitLinkCreate(&handle, options.size(), options.data());
-  if (result != NVJITLINK_SUCCESS)
-    fail<LibraryError>("nvJitLink {} cannot link for sm_{}", api.library.version(), architecture);
-  const std::unique_ptr<nvJitLinkHandle, decltype(api.nvJitLinkDestroy)> owner(&handle, api.nvJitLinkDestroy);
-
-  for (const std::string& object : objects) {
-    if (result == NVJITLINK_SUCCESS)
-      result = api.nvJitLinkAddData(handle, NVJITLINK_INPUT_ANY, object.data(), object.size(), "device code");
-  }
-  if (result == NVJITLINK_SUCCESS) result = api.nvJitLinkComplete(handle);
-  const std::string report = without_terminator(fetch(handle, api.nvJitLinkGetErrorLogSize, api.nvJitLinkGetErrorLog));
-  // An undefined function may be reported in the log alone.
-  if (result != NVJITLINK_SUCCESS || report.find("error") != std::string::npos) {
-    fail<ValueError>(
-        "nvJitLink {} cannot link the LTO-IR; it must come from a compiler no newer, and define the function for this "
-        "element type (status {}):\n{}",
-        api.library.version(), static_cast<int>(result), report);
-  }
-  return fetch(handle, api.nvJitLinkGetLinkedCubinSize, api.nvJitLinkGetLinkedCubin);
-}
-
 std::uint64_t headers_digest() {
   static const std::uint64_t digest = [] {
     std::string all;
@@ -261,7 +186,7 @@ std::string compile_to_lto_ir(const std::string& code, int architecture, bool sp
 std::string compile_to_cubin(const KernelSource& source, int architecture) {
   const Compilation job{.program = {source.code}, .architecture = architecture};
   CacheKey key = key_for(job);
-  if (!source.linked.empty()) key.add(linker().library.version());
+  if (!source.linked.empty()) key.add(linker_library().version());
   for (const std::string& object : source.linked) key.add(object);
   return from_disk_or(job, key, source.name, [&] {
     if (source.linked.empty()) return run_nvrtc(job);
@@ -286,11 +211,9 @@ bool can_compile() {
   return status_of("NVRTC", [] { return nvrtc().library; }).found;
 }
 
-void load_linker() { static_cast<void>(linker()); }
-
 std::vector<LibraryStatus> library_statuses() {
   return {status_of("CUDA driver", driver_library), status_of("NVRTC", [] { return nvrtc().library; }),
-          status_of("nvJitLink", [] { return linker().library; }), status_of("cuRAND", curand_library)};
+          status_of("nvJitLink", linker_library), status_of("cuRAND", curand_library)};
 }
 
 }  // namespace gnomon::cuda
