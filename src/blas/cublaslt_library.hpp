@@ -5,6 +5,7 @@
 #include <gnomon/spec.hpp>
 
 #include "core/loader.hpp"
+#include "cuda/data_type.hpp"
 
 namespace gnomon::linalg {
 
@@ -34,7 +35,7 @@ const CublasLtLibrary& cublaslt();
 /// The GPU's one handle. It holds no stream and no workspace, so all threads share it. Needs a SetupScope.
 cublasLtHandle_t cublaslt_handle(Device device);
 
-cudaDataType data_type(Dtype dtype);
+using cuda::data_type;
 
 /// True for a status that says that the library has no such product.
 inline bool is_refusal(cublasStatus_t status) {

@@ -1,23 +1,13 @@
 #include <bit>
 
 #include "core/log.hpp"
+#include "cuda/data_type.hpp"
 #include "fft/cufft_plan.hpp"
 #include "fft/hooks.hpp"
 #include "plan/native.hpp"
 
 namespace gnomon::fft {
 namespace {
-
-cudaDataType data_type(Dtype dtype) {
-  switch (dtype) {
-    case Dtype::float16: return CUDA_R_16F;
-    case Dtype::float32: return CUDA_R_32F;
-    case Dtype::float64: return CUDA_R_64F;
-    case Dtype::complex32: return CUDA_C_16F;
-    case Dtype::complex64: return CUDA_C_32F;
-    default: return CUDA_C_64F;
-  }
-}
 
 /// Within the limits of cuFFT's half precision: powers of two, and fewer than 2^32 elements.
 bool is_plain_half(const Pass& pass) {
@@ -56,9 +46,9 @@ class Cufft final : public Provider {
     const Spec& output = pass.output.spec;
     CufftRequest request{input.device,
                          *layout,
-                         data_type(input.dtype),
-                         data_type(output.dtype),
-                         data_type(complex_dtype(output.dtype)),
+                         cuda::data_type(input.dtype),
+                         cuda::data_type(output.dtype),
+                         cuda::data_type(complex_dtype(output.dtype)),
                          {}};
     if (pass.prolog != nullptr) request.callbacks.push_back(callback_for(HookRole::prolog, *pass.prolog, input));
     if (pass.epilog != nullptr) request.callbacks.push_back(callback_for(HookRole::epilog, *pass.epilog, output));

@@ -42,17 +42,6 @@ const Interface& api() {
   return *functions;
 }
 
-cudaDataType data_type(Dtype dtype) {
-  switch (dtype) {
-    case Dtype::float16: return CUDA_R_16F;
-    case Dtype::bfloat16: return CUDA_R_16BF;
-    case Dtype::float32: return CUDA_R_32F;
-    case Dtype::float64: return CUDA_R_64F;
-    case Dtype::complex64: return CUDA_C_32F;
-    default: return CUDA_C_64F;
-  }
-}
-
 Lease::Lease(const Context& context) : lease_(handles(), context) {
   check(api().cusparseSetStream(handle(), context.stream()), "cusparseSetStream");
 }

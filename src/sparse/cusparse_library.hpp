@@ -3,6 +3,7 @@
 #include <cusparse.h>
 
 #include "core/loader.hpp"
+#include "cuda/data_type.hpp"
 #include "cuda/handle_pool.hpp"
 
 namespace gnomon::sparse::cusparse {
@@ -43,8 +44,7 @@ const Interface& api();
 
 void check(cusparseStatus_t status, const char* call);
 
-/// Of a half type or a compute dtype.
-cudaDataType data_type(Dtype dtype);
+using cuda::data_type;
 
 /// A handle that no other thread has for the scope. Needs a DeviceScope.
 class Lease {
