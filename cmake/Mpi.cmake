@@ -9,4 +9,6 @@ function(gnomon_add_test_on_ranks name ranks target)
   add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tools/on_ranks.sh ${ranks} $<TARGET_FILE:${target}> ${ARGN})
   # A rank that waits keeps its core busy.
   set_tests_properties(${name} PROPERTIES PROCESSORS ${ranks} TIMEOUT 900)
+  # MPI keeps no frame pointers, so only the slow unwinder can tell its leaks from ours.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION ASAN_OPTIONS=string_append::fast_unwind_on_malloc=0)
 endfunction()

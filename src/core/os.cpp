@@ -62,9 +62,13 @@ void fill_and_close(std::FILE* file, const fs::path& path, bool durable, const s
 }  // namespace
 
 std::optional<std::string> environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): Gnomon never sets one
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
+}
+
+void set_default_environment(const char* name, const char* value) {
+  setenv(name, value, 0);  // NOLINT(concurrency-mt-unsafe)
 }
 
 int usable_cores() {
@@ -97,10 +101,15 @@ ForkSafeMutex::ForkSafeMutex() {
 }
 
 void* open_library(const std::string& name, bool only_if_loaded, std::string& error, const std::string& shadows) {
-  // Deep binding only where it is needed: it passes over a preloaded malloc, and the sanitizers refuse it.
+  // Deep binding only where it is needed: it passes over a preloaded malloc.
   const int binding = shadows.empty()                                   ? RTLD_LAZY
                       : dlsym(RTLD_DEFAULT, shadows.c_str()) == nullptr ? RTLD_NOW
                                                                         : RTLD_NOW | RTLD_DEEPBIND;
+  // A sanitizer would end the process.
+  if ((binding & RTLD_DEEPBIND) != 0 && dlsym(RTLD_DEFAULT, "__interceptor_dlopen") != nullptr) {
+    error = "under a sanitizer it cannot be kept apart from the library that has " + shadows;
+    return nullptr;
+  }
   void* library = dlopen(name.c_str(), binding | RTLD_LOCAL | (only_if_loaded ? RTLD_NOLOAD : 0));
   const char* reason = library == nullptr ? dlerror() : nullptr;  // NOLINT(concurrency-mt-unsafe): per thread in glibc
   error = reason == nullptr ? "" : reason;

@@ -9,10 +9,15 @@
 #include <optional>
 #include <string>
 
+#include "core/shared.hpp"
+
 namespace gnomon::os {
 
 /// The value of an environment variable, unless it is unset or empty.
 std::optional<std::string> environment(const char* name);
+
+/// Sets one that is unset. Only for a library that has no other switch, as other threads may be reading them.
+GNOMON_SHARED void set_default_environment(const char* name, const char* value);
 
 /// The cores that this process may run on, within its CPU quota.
 int usable_cores();
