@@ -68,12 +68,12 @@ DensePlan plan_factorization(const DenseRequest& request, const Spec& a, std::op
                              const Spec* b, bool in_place, const Placement& placement) {
   const auto& task = std::get<linalg::SolveOptions>(request.task);
   const Spec staged = placement.staged(a);
-  linalg::FactorizationOptions options{task.method, task.check_condition};
+  linalg::FactorizationOptions options{
+      .method = task.method, .check_condition = task.check_condition, .provider = request.provider};
   if (dtype) options.dtype = dtype_named(*dtype);
   if (b != nullptr) options.dtype = working_dtype(a.dtype, b->dtype);
-  Problem problem =
-      linalg::dense::state_factorization(placement.context_for(a.device), {staged, request.structure}, options,
-                                         request.provider, in_place ? std::optional(staged) : std::nullopt);
+  Problem problem = linalg::dense::state_factorization(placement.context_for(a.device), {staged, request.structure},
+                                                       options, in_place ? std::optional(staged) : std::nullopt);
   problem.operation = request.operation;
   return {plan(problem)};
 }

@@ -116,7 +116,7 @@ nb::list decompose(const Communicator& ranks, const std::string& name, nb::handl
       work = [=] { eigh(context, ranks, a, b, values, vectors, options); };
     } else {
       const Distributed<View> u = result(m, n);
-      work = [=, p = flag ? result(m, m) : result(n, n)] { polar(context, ranks, a.matrix, u, p, flag, options); };
+      work = [=, p = flag ? result(m, m) : result(n, n)] { polar(context, ranks, a.matrix, u, p, {flag, options}); };
     }
   });
   call.run(work);

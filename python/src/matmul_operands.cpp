@@ -87,7 +87,8 @@ linalg::MatmulOptions options_for(const Call& call, const MatmulOperands& operan
                                   const View* out) {
   linalg::MatmulOptions options = request.options;
   options.bias = bias_of(operands.bias);
-  options.column_major_result = call.package().allocates && likes_columns(operands, options);
+  if (call.package().allocates && likes_columns(operands, options))
+    options.result_layout = linalg::ResultLayout::column_major;
   set_narrow_defaults(operands, out, options);
   return options;
 }

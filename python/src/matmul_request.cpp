@@ -16,7 +16,7 @@ using linalg::Position;
 using linalg::Structure;
 
 /// `function` takes the values' bytes, their dtype, the first position and the step, and returns as many bytes.
-linalg::CustomEpilog calling(nb::handle function) {
+linalg::Hook calling(nb::handle function) {
   // Plans copy this, and drop it, without the GIL.
   const std::shared_ptr<PyObject> kept(function.inc_ref().ptr(), [](PyObject* object) {
     const nb::gil_scoped_acquire held;
@@ -33,10 +33,9 @@ linalg::CustomEpilog calling(nb::handle function) {
   }};
 }
 
-linalg::CustomEpilog custom_from(nb::handle given) {
+linalg::Hook custom_from(nb::handle given) {
   if (given.is_none()) return {};
-  return nb::isinstance<nb::str>(given) ? linalg::CustomEpilog::expression(nb::cast<std::string>(given))
-                                        : calling(given);
+  return nb::isinstance<nb::str>(given) ? linalg::Hook::expression(nb::cast<std::string>(given)) : calling(given);
 }
 
 template <class T>

@@ -108,7 +108,7 @@ SparseLayout view_arrays(const sparse::Format& format, const Dims& shape,
 }
 
 template <class Real, bool IsComplex>
-sparse::Function::Callable calling(nb::handle function, bool takes_index) {
+sparse::Hook::Callable calling(nb::handle function, bool takes_index) {
   using T = std::conditional_t<IsComplex, std::complex<Real>, Real>;
   return [function, takes_index](void* value, std::span<const std::int64_t> index) {
     const nb::gil_scoped_acquire held;
@@ -151,20 +151,19 @@ nb::tuple handed_over(Call& call, const Context& transfers, const sparse::Tensor
   return nb::make_tuple(adopter.finish(transfers, *tensor.structure()), values[0]);
 }
 
-sparse::Function sparse_function(nb::handle given, bool takes_index, Dtype dtype) {
-  using sparse::Function;
+sparse::Hook sparse_function(nb::handle given, bool takes_index, Dtype dtype) {
+  using sparse::Hook;
   if (given.is_none()) return {};
-  if (nb::isinstance<nb::str>(given)) return Function::expression(nb::cast<std::string>(given));
+  if (nb::isinstance<nb::str>(given)) return Hook::expression(nb::cast<std::string>(given));
   if (nb::isinstance<nb::bytes>(given)) {
     const auto bytes = nb::borrow<nb::bytes>(given);
-    return Function::lto_ir({bytes.c_str(), bytes.size()}, takes_index);
+    return Hook::lto_ir({bytes.c_str(), bytes.size()}, takes_index);
   }
   const bool is_single = real_dtype(dtype) == Dtype::float32;
   const auto make = is_complex(dtype) ? is_single ? calling<float, true> : calling<double, true>
                     : is_single ? calling<float, false>
                                       : calling<double, false>;
-  return {
-      .form = Function::Form::callable, .takes_index = takes_index, .call = make(given, takes_index), .dtype = dtype};
+  return {.form = Hook::Form::callable, .takes_index = takes_index, .call = make(given, takes_index), .dtype = dtype};
 }
 
 void bind_sparse_layout(nb::module_& module) {

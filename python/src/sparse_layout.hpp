@@ -31,7 +31,7 @@ struct SparseLayout {
 nb::tuple handed_over(Call& call, const Context& transfers, const sparse::Tensor& tensor, bool is_new = true);
 
 /// None, an expression, LTO-IR, or a Python function of values of that dtype.
-sparse::Function sparse_function(nb::handle given, bool takes_index, Dtype dtype);
+sparse::Hook sparse_function(nb::handle given, bool takes_index, Dtype dtype);
 
 template <class Work>
 auto without_gil(const Work& work) {

@@ -94,7 +94,7 @@ void transformed(const SparseLayout& layout, nb::handle values, nb::handle funct
   Call call("run_kernel", placement, stream);
   const sparse::Tensor given = layout.with(call, "the tensor", values);
   const sparse::Tensor tensor = given.with_values(call.output_in_place());
-  const sparse::Function code = sparse_function(function, takes_index, accumulator_for(tensor.dtype()));
+  const sparse::Hook code = sparse_function(function, takes_index, accumulator_for(tensor.dtype()));
   call.run([&] { transform(call.context(), tensor, code); });
 }
 

@@ -25,4 +25,9 @@ inline Dtype working_dtype(Dtype a, Dtype b) {
   return is_floating(a) || is_floating(b) ? accumulator_for(promoted(a, b)) : Dtype::float64;
 }
 
+/// LAPACK's s, d, c or z, for a working dtype.
+constexpr char letter_of(Dtype dtype) {
+  return "sdcz"[(is_complex(dtype) ? 2 : 0) + (real_dtype(dtype) == Dtype::float64 ? 1 : 0)];
+}
+
 }  // namespace gnomon

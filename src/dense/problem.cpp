@@ -127,9 +127,9 @@ Problem state_problem(const Context& context, const DenseTask& task, const Dense
 }
 
 Problem state_factorization(const Context& context, const FactorSpec& a, const FactorizationOptions& options,
-                            const std::string& provider, const std::optional<Spec>& packed) {
+                            const std::optional<Spec>& packed) {
   const SolveOptions task{.method = options.method, .check_condition = options.check_condition};
-  Problem problem = with_a(context, "factorize", task, a, provider);
+  Problem problem = with_a(context, "factorize", task, a, options.provider);
   problem.stage = Problem::Stage::factorize;
   problem.status_batch = problem.batch = batch_of(problem.a, 2);
   problem.factors_dtype = problem.dtype = working_dtype(problem.a.dtype, options.dtype.value_or(problem.a.dtype));

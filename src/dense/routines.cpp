@@ -24,8 +24,4 @@ Addresses addresses_of(const Frame& frame, const std::vector<Region>& regions, s
   return addresses;
 }
 
-char letter_of(Dtype dtype) {
-  return "sdcz"[(is_complex(dtype) ? 2 : 0) + (real_dtype(dtype) == Dtype::float64 ? 1 : 0)];
-}
-
 }  // namespace gnomon::linalg::dense

@@ -3,6 +3,7 @@
 // What LAPACK and cuSOLVER offer, as steps over a batch. No region is empty. Those that a routine writes are dense by
 // columns, and the first is destroyed unless it is also the result.
 
+#include "core/promotion.hpp"
 #include "dense/work.hpp"
 
 namespace gnomon::linalg::dense {
@@ -65,8 +66,5 @@ inline int width(const Region& region) { return static_cast<int>(columns(region)
 inline int leading(const Region& region) {
   return static_cast<int>(columns(region) > 1 ? region.spec.strides[2] : std::max<std::int64_t>(rows(region), 1));
 }
-
-/// s, d, c or z.
-char letter_of(Dtype dtype);
 
 }  // namespace gnomon::linalg::dense

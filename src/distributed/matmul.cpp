@@ -184,6 +184,10 @@ struct MatmulPlan::State {
     if (algorithm->accumulates() && whole.dtype != wide) running = share(where, wide);
   }
 
+  [[nodiscard]] std::size_t packing_bytes() const {
+    return std::max(move_c ? move_c->workspace_bytes() : 0, bring_home ? bring_home->workspace_bytes() : 0);
+  }
+
   Communicator ranks;
   linalg::MatmulSpecs specs;
   linalg::MatmulOptions options;
@@ -208,6 +212,17 @@ MatmulPlan::MatmulPlan(const Context& context, const Communicator& ranks, const 
     : state_(std::make_shared<const State>(context, ranks, distributions, specs, options)) {}
 
 const linalg::MatmulParts<Spec>& MatmulPlan::outputs() const { return state_->outputs; }
+
+std::size_t MatmulPlan::workspace_bytes() const {
+  const State& plan = *state_;
+  if (plan.alone) return 0;
+  std::size_t bytes = plan.packing_bytes();
+  for (const std::size_t buffer : plan.algorithm->buffers()) bytes += buffer;
+  for (const std::optional<Spec>& spec : {plan.running, plan.elsewhere, plan.unfinished, plan.moved_c}) {
+    if (spec) bytes += static_cast<std::size_t>(spec->size()) * gnomon::size_of(spec->dtype);
+  }
+  return bytes;
+}
 
 std::string MatmulPlan::describe() const {
   const State& plan = *state_;
@@ -244,8 +259,7 @@ void MatmulPlan::execute(const Context& context, const linalg::MatmulOperands& o
     elsewhere = made(plan.elsewhere);
     unfinished = made(plan.unfinished);
     moved_c = made(plan.moved_c);
-    const auto bytes_for = [](const std::optional<Exchange>& each) { return each ? each->workspace_bytes() : 0; };
-    packing = scratch(context, std::max(bytes_for(plan.move_c), bytes_for(plan.bring_home)));
+    packing = scratch(context, plan.packing_bytes());
     return plan.words + factor_words(context, operands);
   });
 

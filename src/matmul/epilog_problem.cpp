@@ -95,7 +95,7 @@ void check_scales(const Problem& problem) {
     fail<ValueError>("{}: there is a c_scale but no c", operation);
 }
 
-void state_custom(Problem& problem, const CustomEpilog& epilog) {
+void state_custom(Problem& problem, const Hook& epilog) {
   const bool is_callable = static_cast<bool>(epilog.run_function);
   if (problem.has(Role::epilog_data) && !epilog.code)
     fail<ValueError>("{}: there is epilog_data, but no expression to read it", operation);

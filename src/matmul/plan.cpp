@@ -29,7 +29,7 @@ const ConstView* address_of(const std::optional<T>& view) {
 
 }  // namespace
 
-MatmulPlan::MatmulPlan(std::shared_ptr<const PlannedProduct> planned, CustomEpilog::RunFunction epilog)
+MatmulPlan::MatmulPlan(std::shared_ptr<const PlannedProduct> planned, Hook::RunFunction epilog)
     : BasicPlan(planned->schedule), planned_(std::move(planned)), epilog_(std::move(epilog)) {}
 
 MatmulPlan::MatmulPlan(const Context& context, const FactorSpec& a, const FactorSpec& b, const MatmulOptions& options)

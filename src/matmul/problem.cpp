@@ -155,7 +155,7 @@ Problem state_problem(const Context& context, const MatmulSpecs& specs, const Ma
   set_extents(problem, a.shape, b.shape);
   const Dtype dtype =
       set_types(problem, a.dtype, b.dtype, specs.d && !options.result_dtype ? specs.d->dtype : options.result_dtype);
-  problem.specs[Role::d] = result_spec(problem, specs.d, dtype, options.column_major_result);
+  problem.specs[Role::d] = result_spec(problem, specs.d, dtype, options.result_layout == ResultLayout::column_major);
   check_packing(problem);
   if (specs.c) static_cast<void>(repeated_c(problem));
   if (problem.block_scaled) state_block_scaling(problem);

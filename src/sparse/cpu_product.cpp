@@ -2,7 +2,7 @@
 
 #include "core/format.hpp"
 #include "sparse/cpu_rows.hpp"
-#include "sparse/functions.hpp"
+#include "sparse/hooks.hpp"
 #include "sparse/providers.hpp"
 
 namespace gnomon::sparse {

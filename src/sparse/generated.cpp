@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "core/format.hpp"
-#include "sparse/functions.hpp"
+#include "sparse/hooks.hpp"
 #include "sparse/kernels/scatter.cuh"
 #include "sparse/providers.hpp"
 

@@ -45,9 +45,9 @@ std::optional<Region> merged(const Region& region, int member_axes) {
 
 bool is_aligned(const Spec& spec) { return spec.alignment >= size_of(spec.dtype); }
 
-void add_prolog(ScheduleBuilder& builder, const Region& region, Function MatmulOptions::* which) {
+void add_prolog(ScheduleBuilder& builder, const Region& region, Hook MatmulOptions::* which) {
   builder.add({.description = text("the prolog, on {}", region.spec), .run = [region, which](const Frame& frame) {
-                 const Function& prolog = Execution::of(frame).options.*which;
+                 const Hook& prolog = Execution::of(frame).options.*which;
                  const std::size_t bytes = size_of(region.spec.dtype);
                  parallel_for(frame.context->threads(), region.spec.size(), items_worth_a_thread,
                               [&](std::int64_t begin, std::int64_t end, int) {

@@ -3,7 +3,7 @@
 #include "core/format.hpp"
 #include "core/promotion.hpp"
 #include "core/provider.hpp"
-#include "sparse/functions.hpp"
+#include "sparse/hooks.hpp"
 
 namespace gnomon::sparse {
 namespace {

@@ -4,7 +4,7 @@
 #include "core/promotion.hpp"
 #include "sparse/entries.hpp"
 #include "sparse/fast_paths.hpp"
-#include "sparse/functions.hpp"
+#include "sparse/hooks.hpp"
 #include "sparse/kernels/pairs.cuh"
 #include "sparse/problem.hpp"
 

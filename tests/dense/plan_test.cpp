@@ -71,7 +71,10 @@ TEST_P(Dense, SolvesAndMeasures) {
   expect_near(fit.solution, {3.25});
   expect_near(fit.residuals, {4.5});
 
+  const std::string vendor = here.device().is_cpu() ? "lapack" : "cusolver";
+  EXPECT_THAT(Factorization(here, a, {.provider = vendor}).describe(), ::testing::HasSubstr(vendor));
   const Factorization factors(here, a);
+  EXPECT_THAT(factors.describe(), ::testing::Not(::testing::HasSubstr(vendor)));
   expect_near(factors.inverse(here), values(here, inverse(here, a)));
   expect_near(factors.slogdet(here).sign, {-1});
   expect_near(factors.estimate_condition(here), {5});

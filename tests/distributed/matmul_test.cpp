@@ -132,6 +132,22 @@ TEST_P(DistributedMatmul, AppliesTheEpilogOnce) {
   }
 }
 
+TEST_P(DistributedMatmul, SaysWhatItAllocates) {
+  if (device().is_cuda()) GTEST_SKIP() << "a GPU's local products take a workspace too";
+  for (int kind = 0; kind < 4; ++kind) {
+    const MatmulDistributions where = some_distributions(48, 36, 60, kind);
+    const Array a = zeros(context(), Dtype::float32, where.a.local_shape(rank()));
+    const Array b = zeros(context(), Dtype::float32, where.b.local_shape(rank()));
+    const MatmulPlan plan(context(), ranks(), where, {a.spec(), b.spec()});
+    const Array d = gnomon::empty(context(), plan.outputs().d);
+    const auto within = [&](std::size_t bytes) { plan.execute(context().with_memory_limit(bytes), {a, b}, d); };
+    EXPECT_NO_THROW(within(plan.workspace_bytes())) << plan.describe();
+    if (size() > 1 && kind < 3) {
+      EXPECT_THROW(within(plan.workspace_bytes() - 1), MemoryError) << plan.describe();
+    }
+  }
+}
+
 TEST_P(DistributedMatmul, SendsWhatTheFormulasSay) {
   if (is_looped()) GTEST_SKIP() << "it sends more on purpose";
   const std::int64_t all = size();

@@ -201,7 +201,7 @@ TEST_P(DistributedSolve, Polar) {
     const bool left = below(2) == 0;
     const linalg::PolarFactors expected = linalg::polar(host, a, {.left = left});
     const std::array own{anyhow(a), room(dtype, a.shape()), room(dtype, expected.p.shape())};
-    EXPECT_LT(polar(context(), ranks(), own[0], own[1], own[2], left, some_options()), 12);
+    EXPECT_LT(polar(context(), ranks(), own[0], own[1], own[2], {left, some_options()}), 12);
     EXPECT_LT(error_of(own[1], expected.u), tolerance(dtype));
     EXPECT_LT(error_of(own[2], expected.p), tolerance(dtype));
   }
@@ -235,7 +235,7 @@ TEST_P(DistributedSolve, KeepsWithinFourShares) {
     return context().with_memory_limit(3 * shares * own[0].local.spec().bytes());
   };
   const DenseOptions small{.block = 4, .provider = "scalapack"};
-  EXPECT_NO_THROW(polar(limited(3), ranks(), own[0], own[1], own[2], false, small));
+  EXPECT_NO_THROW(polar(limited(3), ranks(), own[0], own[1], own[2], {.dense = small}));
   REQUIRE_PROVIDER();
   for (const Method method : {Method::lu, Method::cholesky, Method::qr})
     EXPECT_NO_THROW(Factorization(limited(1), ranks(), own[0], {.method = method, .dense = small}));
@@ -251,9 +251,28 @@ sparse::Tensor tensor_of(const ConstView& dense) {
   return sparse::convert(host, sparse::Tensor::dense(host, dense), sparse::formats::csr());
 }
 
+/// The last rank unwinds past its solver, and must not wait for the others, which never end theirs.
+[[gnu::noinline]] void abandon_solver(const Context& context, const Communicator& ranks, const SparseOperand& a) {
+  auto doomed = std::make_unique<SparseSolver>(context, ranks, a);
+  const auto unwind = [&] {
+    const std::unique_ptr<SparseSolver> last = std::move(doomed);
+    throw ValueError("alone");
+  };
+  if (ranks.rank() == ranks.size() - 1) {
+    EXPECT_THAT(unwind, throws<ValueError>("alone"));
+  }
+  static_cast<void>(doomed.release());
+}
+
 // Sequential MUMPS has stand-ins for MPI and ScaLAPACK, and the parallel one's names. This program links MPI.
 TEST_P(DistributedSolve, SparseBesideTheSequentialSolver) {
   using sparse::MatrixType;
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  // These allow no deep binding.
+  const std::string sequential = "klu";
+#else
+  const std::string sequential = "mumps";
+#endif
   for (int turn = 0; turn < 8; ++turn) {
     const Dtype dtype = dtypes.at(turn % 4);
     const std::int64_t n = turn == 5 ? 2 : 23;
@@ -275,7 +294,7 @@ TEST_P(DistributedSolve, SparseBesideTheSequentialSolver) {
     try {
       solver.emplace(context(), ranks(), own, SparseSolverOptions{type, sparse::MatrixView::lower});
       const auto view = turn < 4 ? sparse::MatrixView::full : sparse::MatrixView::lower;
-      expected = sparse::solve(host, tensor_of(a), b, {.type = type, .view = view, .provider = "mumps"});
+      expected = sparse::solve(host, tensor_of(a), b, {.type = type, .view = view, .provider = sequential});
     } catch (const LibraryError& error) {
       EXPECT_THAT(error.what(), ::testing::HasSubstr("apt install"));
       GTEST_SKIP() << error.what();
@@ -285,17 +304,33 @@ TEST_P(DistributedSolve, SparseBesideTheSequentialSolver) {
     EXPECT_LE(solver->solve(context(), x, x).backward_error, tolerance(dtype) / 100);
     EXPECT_LT(error_of(x, expected), tolerance(dtype)) << turn;
     EXPECT_EQ(solver->info().analyses, 1);
-    if (turn > 0) continue;
-    // The last rank unwinds past its solver, and must not wait for the others, which never end theirs.
-    auto doomed = std::make_unique<SparseSolver>(context(), ranks(), own);
-    const auto unwind = [&] {
-      const std::unique_ptr<SparseSolver> last = std::move(doomed);
-      throw ValueError("alone");
-    };
-    if (rank() == size() - 1) {
-      EXPECT_THAT(unwind, throws<ValueError>("alone"));
-    }
-    static_cast<void>(doomed.release());
+    if (turn == 0) abandon_solver(context(), ranks(), own);
+  }
+}
+
+TEST_P(DistributedSolve, SparsePatternsAreOrderedWhereTheyLie) {
+  if (device().is_cuda()) GTEST_SKIP() << "MUMPS runs on CPUs";
+  const std::int64_t side = 33;
+  const std::int64_t n = side * side;
+  const Array a = changed(zeros(host, Dtype::float64, {n, n}), [&](auto i, auto j, Number /*zero*/) -> Number {
+    return i == j ? 5 : std::abs(i - j) == 1 || std::abs(i - j) == side ? -1 : 0;
+  });
+  const Distributed<Array> share = share_of(a, Distribution::slabs({n, n}, size()));
+  const SparseOperand own{tensor_of(share.local), share.distribution};
+  std::optional<SparseSolver> solver;
+  try {
+    solver.emplace(context(), ranks(), own);
+  } catch (const LibraryError& error) {
+    EXPECT_THAT(error.what(), ::testing::HasSubstr("apt install"));
+    GTEST_SKIP() << error.what();
+  }
+  solver->factorize(context(), own);
+  const Array expected = random_whole(Dtype::float64, {n});
+  const Distributed<Array> x = anyhow(linalg::matmul(host, {a, expected}).d);
+  solver->solve(context(), x, x);
+  EXPECT_LT(error_of(x, expected), 1e-14);
+  if (size() > 1) {
+    EXPECT_THAT(solver->info().ordering, ::testing::AnyOf("PT-Scotch", "ParMETIS"));
   }
 }
 

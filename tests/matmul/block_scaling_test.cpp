@@ -77,8 +77,10 @@ TEST_P(BlockScaling, ANarrowResultIsTheWideOneQuantizedAlongItsContiguousAxis) {
     const BlockScaled<Array> b = quantize_blocks(context(), random({64, 96}), dtype, -2);
     const MatmulOperands operands{.a = a.values, .b = b.values, .a_scale = a.scales, .b_scale = b.scales};
     for (const bool by_columns : {false, true}) {
-      MatmulOptions options{
-          .activation = Activation::relu, .amax = true, .block_scaling = true, .column_major_result = by_columns};
+      MatmulOptions options{.activation = Activation::relu,
+                            .amax = true,
+                            .block_scaling = true,
+                            .result_layout = by_columns ? ResultLayout::column_major : ResultLayout::row_major};
       const MatmulParts<Array> wide = matmul(context(), operands, options);
       options.result_dtype = dtype;
       const MatmulParts<Array> narrow = matmul(context(), operands, options);

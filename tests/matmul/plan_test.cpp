@@ -127,11 +127,11 @@ TEST_P(Matmul, PassesEachElementThroughTheCallersEpilog) {
   const Array b = floats({1, 2}, {-1, 1});
   const Array weights = floats({2}, {1000, 2000});
   MatmulOperands operands{.a = a, .b = b};
-  MatmulOptions options{.activation = Activation::relu, .column_major_result = true};
-  const auto callable = CustomEpilog::callable<float>([](float x, Position at) {
+  MatmulOptions options{.activation = Activation::relu, .result_layout = ResultLayout::column_major};
+  const auto callable = Hook::callable<float>([](float x, Position at) {
     return x + static_cast<float>(100 * at.batch + 10 * at.row + 1000 * (at.column + 1));
   });
-  const auto expression = CustomEpilog::expression("x + 100 * batch + 10 * row + data[column]");
+  const auto expression = Hook::expression("x + 100 * batch + 10 * row + data[column]");
   options.epilog = device().is_cpu() ? callable : expression;
   if (device().is_cuda()) operands.epilog_data = ConstView(weights);
   const auto run = [&] { return matmul(context(), operands, options).d; };
@@ -141,7 +141,7 @@ TEST_P(Matmul, PassesEachElementThroughTheCallersEpilog) {
   operands.epilog_data.reset();
   EXPECT_THAT(run, throws<ValueError>("but the product is to run on"));
   if (device().is_cpu()) {
-    options.epilog = CustomEpilog::callable<double>([](double x, Position /*at*/) { return x; });
+    options.epilog = Hook::callable<double>([](double x, Position /*at*/) { return x; });
     EXPECT_THAT(run, throws<TypeError>("takes float64, but would see float32"));
   } else {
     options.epilog = expression;

@@ -1,6 +1,6 @@
 // Every kernel compiles.
 
-#include "sparse/functions.hpp"
+#include "sparse/hooks.hpp"
 #include "sparse/kernels/operations.cuh"
 #include "sparse/kernels/sort.cuh"
 #include "sparse/operands.hpp"
@@ -38,7 +38,7 @@ TEST_F(SparseKernels, CompileForConversions) {
   const Tensor blocks = ones(formats::bsr({3, 2}), Dtype::bfloat16);
   for (const char* name : {MarkKept::name, WriteKeys::name})
     compile(operation_kernel(name, &blocks.structure()->kernel_shape));
-  compile(transform_kernel(blocks, Function::expression("x * index[1]"), blocks.dtype()));
+  compile(transform_kernel(blocks, Hook::expression("x * index[1]"), blocks.dtype()));
   compile(operation_kernel(WriteKeys::name, &formats::named("Scalar").recipe().shape));
 }
 

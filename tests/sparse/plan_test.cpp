@@ -72,13 +72,12 @@ TEST_P(Sparse, TakesFunctions) {
   const Tensor a = small(here);
   const bool on_cpu = here.device().is_cpu();
   transform(here, a,
-            on_cpu ? Function::callable<double>([](double x, std::span<const std::int64_t> index) {
+            on_cpu ? Hook::callable<double>([](double x, std::span<const std::int64_t> index) {
               return x + static_cast<double>(index[1]);
             })
-                   : Function::expression("x + index[1]"));
+                   : Hook::expression("x + index[1]"));
   EXPECT_THAT(elements_of<int>(here, a.values()), ElementsAre(1, 4, 5));
-  const Function squared =
-      on_cpu ? Function::callable<double>([](double x) { return x * x; }) : Function::expression("x * x");
+  const Hook squared = on_cpu ? Hook::callable<double>([](double x) { return x * x; }) : Hook::expression("x * x");
   const Array x = array_of<double>(here, {1, 1, 2});
   EXPECT_THAT(elements_of<int>(here, matmul(here, a, x, {.prolog_a = squared, .prolog_b = squared})),
               ElementsAre(65, 100));

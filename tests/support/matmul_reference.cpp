@@ -194,12 +194,11 @@ class Checker {
 
 }  // namespace
 
-CustomEpilog known_epilog(Device device, Dtype accumulator) {
+Hook known_epilog(Device device, Dtype accumulator) {
   if (device.is_cuda())
-    return CustomEpilog::expression(
-        "x * Real(0.5) + gnomon::kernels::convert<T>((row - 2 * column + 3 * batch) / 256.0)");
+    return Hook::expression("x * Real(0.5) + gnomon::kernels::convert<T>((row - 2 * column + 3 * batch) / 256.0)");
   const auto in = []<class Real, class T>(Real /*part*/, T /*type*/) {
-    return CustomEpilog::callable<T>(
+    return Hook::callable<T>(
         [](T x, Position at) { return x / Real{2} + static_cast<Real>(at.row - 2 * at.column + 3 * at.batch) / 256; });
   };
   return accumulator == Dtype::float32   ? in(0.0F, 0.0F)

@@ -10,6 +10,6 @@ void expect_right_results(const Context& context, const MatmulOperands& operands
                           const MatmulParts<View>& results);
 
 /// The one custom epilog that expect_right_results knows. The accumulator is float32, float64 or complex64.
-CustomEpilog known_epilog(Device device, Dtype accumulator);
+Hook known_epilog(Device device, Dtype accumulator);
 
 }  // namespace gnomon::linalg::test

@@ -14,7 +14,7 @@ RandomProduct::RandomProduct(const Context& context, unsigned seed, Types types,
   operands_.b = b_.general;
   options_.block_scaling = factors == Factors::blocks;
   options_.result_dtype = types.result;
-  options_.column_major_result = chance(2);
+  options_.result_layout = chance(2) ? linalg::ResultLayout::column_major : linalg::ResultLayout::row_major;
   const auto on_host = [](const ConstView& view) { return Spec::contiguous(view.dtype(), view.shape()); };
   const Spec d =
       MatmulPlan(Context::cpu(), on_host(a_.general), on_host(b_.general), {.result_dtype = types.result}).output();

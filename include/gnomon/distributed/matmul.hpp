@@ -38,6 +38,9 @@ class GNOMON_API MatmulPlan {
              const linalg::MatmulSpecs& specs, const MatmulOptions& options = {});
 
   [[nodiscard]] const linalg::MatmulParts<Spec>& outputs() const;
+  /// What an execution takes from the context's allocator on this rank, beside what the local products take, the sums
+  /// for a bias's gradient, and copies of operands that overlap d.
+  [[nodiscard]] std::size_t workspace_bytes() const;
   [[nodiscard]] std::string describe() const;
 
   /// c may be d.

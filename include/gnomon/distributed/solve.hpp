@@ -97,8 +97,14 @@ GNOMON_API void eigh(const Context& context, const Communicator& ranks, const Fa
                      const std::optional<Operand>& b, const View& values,
                      const std::optional<Distributed<View>>& vectors, const DenseOptions& options = {});
 
-/// a = U P, or with `left`, P U, for a matrix of full rank, by Newton-Schulz steps. Returns how many it took.
+struct PolarOptions {
+  /// a = P U, in place of a = U P.
+  bool left = false;
+  DenseOptions dense{};
+};
+
+/// a = U P, for a matrix of full rank, by Newton-Schulz steps. Returns how many it took.
 GNOMON_API int polar(const Context& context, const Communicator& ranks, const Operand& a, const Distributed<View>& u,
-                     const Distributed<View>& p, bool left = false, const DenseOptions& options = {});
+                     const Distributed<View>& p, const PolarOptions& options = {});
 
 }  // namespace gnomon::distributed

@@ -26,17 +26,17 @@ struct Position {
 
 /// Your own code, which each element passes through after the activation.
 /// It sees the type that products are summed in: float32, float64, complex64 or complex128.
-struct CustomEpilog {
+struct Hook {
   /// Rewrites a contiguous vector of values, whose positions begin at `first` and are `step` apart.
   using RunFunction = std::function<void(const View& values, Position first, Position step)>;
 
   /// For a GPU: a C++ expression in `x`, `batch`, `row`, `column` and `data`, such as "x * data[column]".
   /// `data` points to the elements of the operand `epilog_data`, if there is one.
-  static CustomEpilog expression(std::string text) { return {.code = std::move(text)}; }
+  static Hook expression(std::string text) { return {.code = std::move(text)}; }
 
   /// For the CPU: `T function(T x, Position position)`, which several threads may call at once.
   template <class T, class Function>
-  static CustomEpilog callable(Function function) {
+  static Hook callable(Function function) {
     auto run = [function = std::move(function)](const View& values, Position first, Position step) {
       T* const x = values.data<T>();
       for (std::int64_t i = 0, count = values.size(); i < count; ++i) {

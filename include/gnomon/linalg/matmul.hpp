@@ -29,6 +29,9 @@ enum class Arithmetic : std::uint8_t {
   fast_sums,
 };
 
+/// Of each matrix in a result that the plan lays out.
+enum class ResultLayout : std::uint8_t { row_major, column_major };
+
 struct MatmulOptions {
   Bias bias = Bias::none;
   Activation activation = Activation::none;
@@ -38,7 +41,7 @@ struct MatmulOptions {
   std::optional<Dtype> auxiliary_dtype{};
   bool auxiliary_amax = false;
   BiasGradient bias_gradient = BiasGradient::none;
-  CustomEpilog epilog{};
+  Hook epilog{};
   /// Also returns the largest magnitude in the result, before d_scale.
   bool amax = false;
   /// a_scale and b_scale hold a scale for each block along K: see block_scaling.hpp.
@@ -46,8 +49,7 @@ struct MatmulOptions {
   bool block_scaling = false;
   /// By default that of a, b and c by NumPy's promotion; but float32 for FP8 and FP4, and int32 for int8.
   std::optional<Dtype> result_dtype{};
-  /// Of a result that the plan lays out.
-  bool column_major_result = false;
+  ResultLayout result_layout = ResultLayout::row_major;
   Arithmetic arithmetic = Arithmetic::standard;
   MatmulPreferences preferences{};
   /// In place of the first that the library offers.
@@ -152,11 +154,11 @@ class GNOMON_API MatmulPlan : public BasicPlan {
                                         const TuningOptions& options = {});
 
  private:
-  MatmulPlan(std::shared_ptr<const PlannedProduct> planned, CustomEpilog::RunFunction epilog);
+  MatmulPlan(std::shared_ptr<const PlannedProduct> planned, Hook::RunFunction epilog);
   [[nodiscard]] const PlannedProduct& planned() const;
 
   std::shared_ptr<const PlannedProduct> planned_;
-  CustomEpilog::RunFunction epilog_;
+  Hook::RunFunction epilog_;
 };
 
 /// One-call products. Without a context it runs where `a` lives, on the default stream.

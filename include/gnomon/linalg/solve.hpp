@@ -97,6 +97,8 @@ struct FactorizationOptions {
   bool check_condition = true;
   /// Of the factors, if it is to be wider than that of `a`.
   std::optional<Dtype> dtype{};
+  /// As in DenseSpecs.
+  std::string provider{};
 };
 
 /// The factors of a matrix, or of a batch, for many solves. Copies share them. Its other calls never wait for the

@@ -14,8 +14,8 @@ struct MatmulOptions {
   /// Of the products and the sums. By default that of the operands, and at least float32.
   std::optional<Dtype> compute_dtype{};
   /// They see each stored element of `a`, and each element of `b`, in the compute dtype and after any conjugation.
-  Function prolog_a{};
-  Function prolog_b{};
+  Hook prolog_a{};
+  Hook prolog_b{};
   /// Forces "cusparse" or "generated" on a GPU. The CPU has "loops".
   std::string provider{};
 };

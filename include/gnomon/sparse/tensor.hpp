@@ -1,7 +1,7 @@
 #pragma once
 
 #include <gnomon/sparse/format.hpp>
-#include <gnomon/sparse/function.hpp>
+#include <gnomon/sparse/hook.hpp>
 #include <optional>
 
 namespace gnomon::sparse {
@@ -99,7 +99,7 @@ GNOMON_API Tensor to_host(const Context& context, const Tensor& source);
 GNOMON_API std::optional<Array> find(const Context& context, const Tensor& tensor, const Dims& index);
 
 /// Replaces each stored value, with the zeros of padding that lie within the shape, by what `function` makes of it.
-GNOMON_API void transform(const Context& context, const Tensor& tensor, const Function& function);
+GNOMON_API void transform(const Context& context, const Tensor& tensor, const Hook& function);
 
 /// Such as "CSR float64 (3, 4) with 5 stored, int32 indices, on cpu".
 GNOMON_API std::string to_string(const Tensor& tensor);

@@ -227,12 +227,13 @@ void eigh(const Context& context, const Communicator& ranks, const Factor& a, co
 }
 
 int polar(const Context& context, const Communicator& ranks, const Operand& a, const Distributed<View>& u,
-          const Distributed<View>& p, bool left, const DenseOptions& options) {
+          const Distributed<View>& p, const PolarOptions& options) {
   Work work(context, ranks, "polar");
+  const bool left = options.left;
   const Dims& shape = a.distribution.shape();
   const Dtype dtype = dtype_for(a);
   work.agree([&] {
-    const std::string words = checked_matrix(work, "a", a, false) + checked_options(work, options);
+    const std::string words = checked_matrix(work, "a", a, false) + checked_options(work, options.dense);
     const std::int64_t order = shape[left ? 0 : 1];
     return words + checked_result(work, "U", u, dtype, shape) + checked_result(work, "P", p, dtype, {order, order}) +
            text("left is {}", left);
@@ -243,7 +244,7 @@ int polar(const Context& context, const Communicator& ranks, const Operand& a, c
     return 0;
   }
   const auto tall = [&](const Operand& matrix) { return shape[0] < shape[1] ? transposed(matrix) : matrix; };
-  const Tiling tiling = Tiling::of(work, tall(a).distribution, options);
+  const Tiling tiling = Tiling::of(work, tall(a).distribution, options.dense);
   Tiles x = tiled(work, tall(a), tiling, dtype);
   Tiles spare(work, tiling, dtype, x.distribution.shape());
   if (context.device().is_cpu()) work.context = context.with_allocator(std::make_shared<Recycler>(context.allocator()));

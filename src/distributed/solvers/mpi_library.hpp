@@ -4,6 +4,7 @@
 
 #include "core/format.hpp"
 #include "core/loader.hpp"
+#include "core/promotion.hpp"
 #include "distributed/group.hpp"
 
 namespace gnomon::distributed {
@@ -49,10 +50,5 @@ class BlasThreads {
   void (*set_)(int);
   int before_;
 };
-
-inline char letter_of(Dtype dtype) {
-  const bool is_single = real_dtype(dtype) == Dtype::float32;
-  return is_complex(dtype) ? (is_single ? 'c' : 'z') : (is_single ? 's' : 'd');
-}
 
 }  // namespace gnomon::distributed

@@ -10,44 +10,6 @@ namespace gnomon::distributed {
 namespace {
 
 using Entry = SparseRows::Entry;
-template <class T>
-using Lists = std::vector<std::vector<T>>;
-
-/// Of slabs as Distribution::slabs cuts them.
-int first_of(int rank, int order, int size) { return rank * (order / size) + std::min(rank, order % size); }
-int owner_of(int index, int order, int size) {
-  const int longer = order % size * (order / size + 1);
-  return index < longer ? index / (order / size + 1) : order % size + (index - longer) / (order / size);
-}
-
-/// Gives each rank its list. `counts` says how long each one's for this rank is.
-template <class T>
-Lists<T> swapped(Work& work, Lists<T> outgoing, const std::function<std::size_t(int rank)>& counts) {
-  Lists<T> incoming;
-  std::vector<Message> sends;
-  std::vector<Message> receives;
-  work.together([&] {
-    incoming.resize(outgoing.size());
-    for (int peer = 0; peer < work.ranks.size(); ++peer) {
-      if (peer == work.rank) continue;
-      incoming[peer].resize(counts(peer));
-      sends.push_back({peer, outgoing[peer].data(), outgoing[peer].size() * sizeof(T)});
-      receives.push_back({peer, incoming[peer].data(), incoming[peer].size() * sizeof(T)});
-    }
-  });
-  work.ranks.group().start(work.context, sends, receives)();
-  incoming[work.rank] = std::move(outgoing[work.rank]);
-  return incoming;
-}
-
-template <class T>
-Lists<T> swapped(Work& work, Lists<T> outgoing) {
-  std::vector<std::size_t> own;
-  for (const std::vector<T>& list : outgoing) own.push_back(list.size());
-  const std::vector<std::size_t> all = work.ranks.group().all_gather(std::span<const std::size_t>(own));
-  return swapped(work, std::move(outgoing), [&](int rank) { return all[rank * own.size() + work.rank]; });
-}
-
 bool comes_before(const Entry& a, const Entry& b) { return a.row != b.row ? a.row < b.row : a.column < b.column; }
 
 /// Sends each entry that `list` makes to the rank that has its row. Returns this rank's, in order.
@@ -62,25 +24,6 @@ std::vector<Entry> routed(Work& work, int order, const std::function<void(const 
     if (!std::is_sorted(own.begin(), own.end(), comes_before)) std::sort(own.begin(), own.end(), comes_before);
   });
   return own;
-}
-
-/// For each rank, the numbers at its places.
-Lists<Number> picked(Work& work, const Lists<int>& places, const std::vector<Number>& from, std::size_t width) {
-  Lists<Number> lists(places.size());
-  work.step([&] {
-    for (std::size_t rank = 0; rank < places.size(); ++rank) {
-      for (const int place : places[rank]) std::copy_n(&from[place * width], width, std::back_inserter(lists[rank]));
-    }
-  });
-  return lists;
-}
-
-void combine_all(const Lists<int>& places, const Lists<Number>& from, std::size_t width, std::vector<Number>& to,
-                 void (*combine)(Number&, Number)) {
-  for (std::size_t rank = 0; rank < places.size(); ++rank) {
-    for (std::size_t i = 0; i < from[rank].size(); ++i)
-      combine(to[places[rank][i / width] * width + i % width], from[rank][i]);
-  }
 }
 
 /// Exponents travel as numbers. That of zero is minus infinity.
@@ -101,36 +44,6 @@ long double size_of(Wide value) {
 }
 
 }  // namespace
-
-Routes::Routes(Work& work, int order, const std::vector<int>& listed) : count_(listed.size()) {
-  const int size = work.ranks.size();
-  Lists<int> wanted(static_cast<std::size_t>(size));
-  asked_.resize(wanted.size());
-  work.step([&] {
-    for (std::size_t place = 0; place < listed.size(); ++place) {
-      const int owner = owner_of(listed[place], order, size);
-      asked_[owner].push_back(static_cast<int>(place));
-      wanted[owner].push_back(listed[place] - first_of(owner, order, size));
-    }
-  });
-  served_ = swapped(work, std::move(wanted));
-}
-
-std::vector<Number> Routes::fetch(Work& work, const std::vector<Number>& own, std::size_t width) const {
-  std::vector<Number> listed;
-  work.step([&] { listed.resize(count_ * width); });
-  const Lists<Number> arrived =
-      swapped(work, picked(work, served_, own, width), [&](int rank) { return asked_[rank].size() * width; });
-  combine_all(asked_, arrived, width, listed, [](Number& to, Number from) { to = from; });
-  return listed;
-}
-
-void Routes::deliver(Work& work, const std::vector<Number>& listed, std::size_t width, std::vector<Number>& own,
-                     void (*combine)(Number&, Number)) const {
-  const Lists<Number> arrived =
-      swapped(work, picked(work, asked_, listed, width), [&](int rank) { return served_[rank].size() * width; });
-  combine_all(served_, arrived, width, own, combine);
-}
 
 SparseRows::SparseRows(Work& work, const SparseOperand& a, const SparseSolverOptions& options)
     : type(options.type),

@@ -1,34 +1,15 @@
 #pragma once
 
-// A sparse matrix in slabs of rows, equilibrated by powers of two, and the exchanges that its residuals need.
+// A sparse matrix in slabs of rows, equilibrated by powers of two, and its residuals.
 
 #include <gnomon/distributed/sparse_solver.hpp>
 
-#include "distributed/solvers/work.hpp"
+#include "distributed/solvers/routes.hpp"
 
 namespace gnomon::distributed {
 
-using Number = std::complex<double>;
 /// For residuals and right-hand sides, which scaling may take out of a double's range.
 using Wide = std::complex<long double>;
-
-/// Between a rank's list of indices and the ranks whose slabs have them. Vectors have `width` numbers for each index.
-class Routes {
- public:
-  Routes() = default;
-  Routes(Work& work, int order, const std::vector<int>& listed);
-
-  [[nodiscard]] std::vector<Number> fetch(Work& work, const std::vector<Number>& own, std::size_t width) const;
-  /// Calls combine(the slab's number, a listed one) for each that any rank has.
-  void deliver(Work& work, const std::vector<Number>& listed, std::size_t width, std::vector<Number>& own,
-               void (*combine)(Number&, Number)) const;
-
- private:
-  /// For each rank: places in this one's list, and in this one's slab.
-  std::vector<std::vector<int>> asked_;
-  std::vector<std::vector<int>> served_;
-  std::size_t count_ = 0;
-};
 
 /// In the infinity norm.
 struct Norms {

@@ -96,7 +96,7 @@ class SparseSolver::State {
   int exceptions_at_birth = std::uncaught_exceptions();
   Communicator ranks;
   SparseSolverOptions options;
-  sparse::SolverInfo info{.provider = "mumps", .ordering = "MUMPS's"};
+  sparse::SolverInfo info{.provider = "mumps", .ordering = {}};
 
  private:
   [[nodiscard]] bool is_single() const { return real_dtype(*options.dtype) == Dtype::float32; }

@@ -151,7 +151,8 @@ void keep_triangle(Work& work, const Tiles& a, const linalg::Structure& structur
     work.step([&] {
       const linalg::MatmulOperands operands{linalg::triangular(square, structure.triangle, structure.unit_diagonal),
                                             identity.sliced(0, 0, side).sliced(1, 0, side)};
-      const Array kept = linalg::matmul(work.context, operands, {.column_major_result = true}).d;
+      const Array kept =
+          linalg::matmul(work.context, operands, {.result_layout = linalg::ResultLayout::column_major}).d;
       copy(work.context, kept, square);
     });
   });

@@ -10,7 +10,7 @@ EXAMPLE(products) {
 GPU_EXAMPLE(epilog_expression) {
   const gn::Array a = filled(context, {4, 8}, {1}), b = filled(context, {8, 2}, {1}), w = filled(context, {2}, {2, 3});
   const la::MatmulOptions options =
-      // block: CustomEpilog::expression
+      // block: Hook::expression
       ;
   const gn::Array d = la::matmul(context, {.a = a, .b = b, .epilog_data = w}, options).d;
   EXPECT(holds(d, {2, 3}));
@@ -21,7 +21,7 @@ EXAMPLE(epilog_callable) {
   const gn::Array a = filled(cpu, {4, 8}, {1}), b = filled(cpu, {8, 2}, {1});
   const std::vector<float> w{2, 3};
   const la::MatmulOptions options =
-      // block: CustomEpilog::callable
+      // block: Hook::callable
       ;
   const gn::Array d = la::matmul(cpu, {.a = a, .b = b}, options).d;
   EXPECT(holds(d, {2, 3}));

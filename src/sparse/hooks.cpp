@@ -1,4 +1,4 @@
-#include "sparse/functions.hpp"
+#include "sparse/hooks.hpp"
 
 #include "core/format.hpp"
 #include "core/geometry.hpp"
@@ -8,9 +8,9 @@
 
 namespace gnomon::sparse {
 
-void require_usable(const char* operation, const char* name, const Function& function, Device device, Dtype dtype) {
+void require_usable(const char* operation, const char* name, const Hook& function, Device device, Dtype dtype) {
   if (!function) return;
-  const bool is_callable = function.form == Function::Form::callable;
+  const bool is_callable = function.form == Hook::Form::callable;
   if (is_callable != device.is_cpu()) {
     fail<ValueError>("{}: {} is {}, but the work is on {}; a GPU takes an expression or LTO-IR, and the CPU a callable",
                      operation, name, is_callable ? "a callable" : "code for a GPU", device);
@@ -20,10 +20,9 @@ void require_usable(const char* operation, const char* name, const Function& fun
     fail<TypeError>("{}: {} takes {}, but the work is in {}", operation, name, function.dtype, dtype);
 }
 
-DeviceFunction link_function(const Function& function, const char* symbol, Dtype dtype, cuda::KernelSource& source,
+DeviceFunction link_function(const Hook& function, const char* symbol, Dtype dtype, cuda::KernelSource& source,
                              int indices, Dtype index_dtype) {
-  if (function.form != Function::Form::lto_ir)
-    return {"", function ? text("converted<T>((\n{}\n))", function.code) : "x"};
+  if (function.form != Hook::Form::lto_ir) return {"", function ? text("converted<T>((\n{}\n))", function.code) : "x"};
   source.linked.push_back(function.code);
   // As Numba has it, a complex number goes in as its two parts.
   const std::string part = cuda::device_type(real_dtype(dtype));
@@ -36,7 +35,7 @@ DeviceFunction link_function(const Function& function, const char* symbol, Dtype
   return {text("extern \"C\" __device__ T {}({});\n", symbol, parameters), text("::{}({})", symbol, arguments)};
 }
 
-cuda::KernelSource transform_kernel(const Tensor& tensor, const Function& function, Dtype stored) {
+cuda::KernelSource transform_kernel(const Tensor& tensor, const Hook& function, Dtype stored) {
   cuda::KernelSource source{.name = "gnomon_transform", .code{}};
   const DeviceFunction linked = link_function(function, "apply", accumulator_for(stored), source,
                                               function.takes_index ? tensor.format().rank() : 0, tensor.index_dtype());
@@ -53,7 +52,7 @@ extern "C" __global__ void gnomon_transform(const __grid_constant__ Transform op
   return source;
 }
 
-void transform(const Context& context, const Tensor& tensor, const Function& function) {
+void transform(const Context& context, const Tensor& tensor, const Hook& function) {
   require_here(context, "transform", "the tensor", tensor);
   if (!is_floating(tensor.dtype()))
     fail<TypeError>("transform: the values are {}; expected a floating type", tensor.dtype());
@@ -68,7 +67,7 @@ void transform(const Context& context, const Tensor& tensor, const Function& fun
   const Storage working = plain(context, values, on_cpu ? compute : values.dtype());
   const Decoded decoded(context, *tensor.structure());
   const ops::Transform operation{decoded.arrays, const_cast<void*>(working.view().data()),
-                                 function.takes_index || function.form == Function::Form::expression};
+                                 function.takes_index || function.form == Hook::Form::expression};
   if (on_cpu) {
     with_element_type(compute, [&]<class T>(T /*type*/) {
       parallel_for(context.threads(), tensor.stored(), items_worth_a_thread,
