@@ -10,10 +10,16 @@ from . import _core
 on_clearing_plans: list[Callable[[], None]] = []
 
 
+def _holds_libraries(folder: str) -> bool:
+    """As one does that `pip install --target` filled."""
+    packages = ("nvidia", "nvpl", "cutensor", "scipy_openblas32")
+    return os.path.isabs(folder) and any(os.path.isdir(os.path.join(folder, name)) for name in packages)
+
+
 def offer_installed_libraries() -> None:
     """Lets the loader find the numeric libraries that pip installed for this interpreter."""
     for folder in sys.path:
-        if os.path.basename(folder) in ("site-packages", "dist-packages"):
+        if os.path.basename(folder) in ("site-packages", "dist-packages") or _holds_libraries(folder):
             _core.add_package_folder(folder)
 
 

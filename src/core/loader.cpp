@@ -53,7 +53,11 @@ std::vector<fs::path> site_packages() {
 std::vector<fs::path> search_folders(const LibraryRecipe& recipe) {
   std::vector<fs::path> folders;
   for (const fs::path& site : site_packages()) {
-    for (const std::string& folder : recipe.package_folders) folders.push_back(site / folder);
+    // What lies above any other folder is no Python's own, and may be anybody's.
+    const bool is_in_prefix = site.filename().string().ends_with("-packages");
+    for (const std::string& folder : recipe.package_folders) {
+      if (is_in_prefix || !folder.starts_with("..")) folders.push_back(site / folder);
+    }
   }
   if (const auto conda = os::environment("CONDA_PREFIX")) folders.push_back(fs::path(*conda) / "lib");
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {

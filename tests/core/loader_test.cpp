@@ -75,6 +75,17 @@ TEST_F(Loader, FollowsAVirtualEnvironmentToThePackagesThatItBorrows) {
   EXPECT_EQ(Library::open(recipe).path(), file);
 }
 
+TEST_F(Loader, LooksAboveAPythonsOwnFolderOnly) {
+  recipe.package_folders = {"../.."};
+  const std::string file = install("lib");
+  for (const char* name : {"target", "site-packages"})
+    std::filesystem::create_directories(folder.path() / "lib/python3.12" / name);
+  add_package_folder(folder.path() / "lib/python3.12/target");
+  EXPECT_THAT(opening(), throws<LibraryError>("pip install cosines"));
+  add_package_folder(folder.path() / "lib/python3.12/site-packages");
+  EXPECT_TRUE(std::filesystem::equivalent(Library::open(recipe).path(), file));
+}
+
 TEST_F(Loader, PrefersACopyThatTheProcessHolds) {
   recipe = recipe_for("libm.so.6");
   add_package_folder(folder.path());

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 import gnomon
 
@@ -33,3 +34,11 @@ def test_the_package_runs_the_program(tmp_path):
     refused = python("-m", "gnomon", "fft", text=True)
     assert refused.returncode == 2
     assert refused.stderr.startswith("gnomon: error: ")
+
+
+def test_libraries_are_found_where_pip_was_told_to_put_them(tmp_path):
+    package = pytest.importorskip("scipy_openblas32")
+    (tmp_path / "scipy_openblas32").symlink_to(os.path.dirname(package.__file__))
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    done = python("-c", "import gnomon; gnomon.show_config()", text=True, env=environment)
+    assert str(tmp_path / "scipy_openblas32" / "lib") in done.stdout, done.stdout + done.stderr
