@@ -29,7 +29,7 @@ provides() {
     libeigen3-dev) has_header eigen3/Eigen/Core ;;
     libdlpack-dev) has_header dlpack/dlpack.h ;;
     libfftw3-dev) has_header fftw3.h ;;
-    libmumps-dev) [[ $(PATH=$PATH:/sbin ldconfig -p) == *libdmumps[-.]* ]] && has_header dmumps_c.h ;;
+    libmumps-ptscotch-dev) [[ $(PATH=$PATH:/sbin ldconfig -p) == *libdmumps_ptscotch* ]] && has_header dmumps_c.h ;;
     libscalapack-openmpi-dev) [[ $(PATH=$PATH:/sbin ldconfig -p) == *libscalapack* ]] ;;
     libmumps-seq-dev) has_header dmumps_c.h ;;
     libsuitesparse-dev) has_header suitesparse/klu.h || has_header klu.h ;;
@@ -136,7 +136,7 @@ install_build_tools() {
   install_system optional libfftw3-dev libeigen3-dev libdlpack-dev
   # MUMPS takes the system's BLAS, which is slow unless that is OpenBLAS.
   install_system optional libmumps-seq-dev libsuitesparse-dev libopenblas0
-  install_system optional libopenmpi-dev openmpi-bin libscalapack-openmpi-dev libmumps-dev
+  install_system optional libopenmpi-dev openmpi-bin libscalapack-openmpi-dev libmumps-ptscotch-dev
   make_environment
   install_python_groups build
   if provides openmpi-bin; then install_python 'mpi4py>=4.1'; fi

@@ -2,7 +2,12 @@
 
 #include "distributed/solvers/mumps.hpp"
 
+#include "core/os.hpp"
 #include "distributed/solvers/mpi_library.hpp"
+
+namespace {
+constexpr const char* install = "apt install libmumps-ptscotch-dev libopenblas0";
+}
 
 #if __has_include(<dmumps_c.h>)
 #include <cmumps_c.h>
@@ -12,6 +17,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <numeric>
 
 namespace gnomon::distributed {
 namespace {
@@ -26,24 +32,63 @@ std::string release() {
 }
 
 Library opened(char letter) {
+  // Its threads would call MPI side by side, which few jobs allow.
+  os::set_default_environment("SCOTCH_PTHREAD_NUMBER", "1");
   return Library::open({
       .name = "Parallel MUMPS",
       .variable = text("GNOMON_PARALLEL_{}MUMPS_LIBRARY", static_cast<char>(letter - 'a' + 'A')),
-      .files = {text("lib{}mumps-{}.so", letter, release()), text("lib{}mumps.so", letter)},
+      .files = {text("lib{}mumps_ptscotch-{}.so", letter, release()), text("lib{}mumps-{}.so", letter, release()),
+                text("lib{}mumps.so", letter)},
       .package_folders = {},
       .symbol = text("{}mumps_c", letter),
       .check = require_running_mpi,
-      .advice = text("This build works with MUMPS {}: apt install libmumps-dev libopenblas0.", release()),
+      .advice = text("This build works with MUMPS {}: {}.", release(), install),
   });
+}
+
+/// Before 7.0.5, PT-Scotch may crash or hang where it folds an uneven graph from 8 ranks or more onto half of them.
+bool has_unsafe_scotch(const Library& library, int ranks) {
+  std::array<int, 3> version{};
+  auto* const ask = library.find<void(int*, int*, int*)>("SCOTCH_version");
+  if (ask == nullptr || ranks < 8) return false;
+  ask(version.data(), &version[1], &version[2]);
+  return version < std::array{7, 0, 5};
+}
+
+int most_repeats(std::vector<int> indices) {
+  std::ranges::sort(indices);
+  std::ptrdiff_t most = 0;
+  for (auto run = indices.begin(); run != indices.end();) {
+    const auto next = std::upper_bound(run, indices.end(), *run);
+    most = std::max(most, next - run);
+    run = next;
+  }
+  return static_cast<int>(most);
 }
 
 // The numbers that its manual gives to the jobs, to ICNTL, to INFOG and to the errors.
 enum Job : std::int8_t { end = -2, begin = -1, analysis = 1, factorization = 2, solution = 3 };
-enum Control : std::uint8_t { scaling = 8, spare_room = 14, matrix_form = 18, sides_form = 20, solution_form = 21 };
+enum Control : std::uint8_t {
+  scaling = 8,
+  spare_room = 14,
+  matrix_form = 18,
+  sides_form = 20,
+  solution_form = 21,
+  analysis_form = 28,
+  parallel_ordering = 29,
+};
 enum Told : std::uint8_t { status = 1, negative_pivots = 12, megabytes = 16, estimated_entries = 20, entries = 29 };
-enum Failure : std::int8_t { singular_pattern = -6, zero_pivot = -10, indefinite_root = -40 };
+enum Failure : std::int8_t {
+  singular_pattern = -6,
+  zero_pivot = -10,
+  no_such_ordering = -38,
+  indefinite_root = -40,
+  unusable_ordering = -50,
+};
 /// In INFO: how many unknowns this rank solves for.
 constexpr int own_pivots = 23;
+/// Up to this order one rank analyses. With few rows a rank, MUMPS often refuses the tree that PT-Scotch gives it.
+constexpr int small_order = 1000;
 
 template <class Instance>
 class Mumps final : public SparseFactors {
@@ -93,7 +138,11 @@ class Mumps final : public SparseFactors {
   void analyse(Work& work, const SparseRows& rows) {
     own_.n = parts_ * order_;
     take(work, rows);
-    run(work, Job::analysis);
+    if (work.ranks.size() == 1 || order_ <= small_order || !analysed_in_parallel(work)) {
+      info_.ordering = "MUMPS's";
+      control(analysis_form) = 1;
+      run(work, Job::analysis);
+    }
     is_singular_ = told(status) == singular_pattern || told(status) == no_entries;
     if (is_singular_) return;
     check(work, "analysis");
@@ -191,6 +240,46 @@ class Mumps final : public SparseFactors {
   }
   [[nodiscard]] bool lacks_room() const { return is_any_of({-8, -9, -17, -20}); }
 
+  /// 5.8 crashes or hangs in parallel on arrows and on full matrices. 5.5 does not.
+  bool has_unsafe_line(Work& work) const {
+    if (release() == "5.5") return false;
+    int in_row = 0;
+    int in_column = 0;
+    work.together([&] {
+      in_row = most_repeats(rows_);
+      in_column = most_repeats(columns_);
+    });
+    Group& group = work.ranks.group();
+    const auto in_columns = group.one_from_each(in_column);
+    return std::ranges::max(group.one_from_each(in_row)) > own_.n / 4 ||
+           std::reduce(in_columns.begin(), in_columns.end()) > own_.n / 4;
+  }
+
+  /// Left to choose, it always gathers the pattern. Warns and returns false if it must.
+  bool analysed_in_parallel(Work& work) {
+    const auto gathers = [&](const std::string& reason) {
+      work.warn(text("{}, so rank 0 gathers the pattern of a", reason));
+      return false;
+    };
+    if (has_unsafe_line(work)) return gathers(text("MUMPS {} may crash on a dense row or column", release()));
+    const bool avoids_scotch =
+        std::ranges::max(work.ranks.group().one_from_each(has_unsafe_scotch(*library_, work.ranks.size()) ? 1 : 0)) ==
+        1;
+    std::string reason = avoids_scotch ? "PT-Scotch before 7.0.5 may crash on 8 ranks or more"
+                                       : text("{} has no parallel ordering ({})", library_->path(), install);
+    control(analysis_form) = 2;
+    for (const auto& [number, tool] : {std::pair(1, "PT-Scotch"), std::pair(2, "ParMETIS")}) {
+      if (number == 1 && avoids_scotch) continue;
+      control(parallel_ordering) = number;
+      run(work, Job::analysis);
+      if (told(status) == no_such_ordering) continue;
+      info_.ordering = tool;
+      if (told(status) != unusable_ordering) return true;
+      reason = text("MUMPS cannot use {}'s ordering", tool);
+    }
+    return gathers(reason);
+  }
+
   void take(Work& work, const SparseRows& rows) {
     work.together([&] {
       rows_.clear();
@@ -280,8 +369,7 @@ std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& r
 namespace gnomon::distributed {
 
 std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& /*rows*/, sparse::SolverInfo& /*info*/) {
-  fail<LibraryError>("{}: this build lacks MUMPS: apt install libmumps-dev libopenblas0, and build again",
-                     work.operation);
+  fail<LibraryError>("{}: this build lacks MUMPS: {}, and build again", work.operation, install);
 }
 
 }  // namespace gnomon::distributed

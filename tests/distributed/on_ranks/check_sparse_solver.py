@@ -58,6 +58,23 @@ def test_any_distributions_solve_within_the_bound(job):
         np.testing.assert_allclose(x, gnomon.sparse.advanced.direct_solver(sp.csr_array(a), b, execution="cpu"), 1e-9)
 
 
+@pytest.mark.parametrize("shape", ["grid", "arrow", "diagonal", "a grid among lone rows"])
+def test_a_large_pattern_is_gathered_only_with_a_warning(job, shape):
+    n = 1200
+    a = sp.lil_array(5 * sp.eye_array(n))
+    if shape == "arrow":
+        a[0, 1:] = a[1:, 0] = 0.01
+    elif shape != "diagonal":
+        side = 34 if shape == "grid" else 8
+        line = sp.diags_array([-1.0, 3.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
+        a[: side**2, : side**2] = sp.kronsum(line, line)
+    x = job.random(n)
+    with warnings.catch_warnings(record=True, action="always") as said:
+        job.assert_share(solved(job, a.toarray(), a @ x), x, Slab.X, 1e-14)
+    assert all("rank 0 gathers the pattern" in str(warning.message) for warning in said)
+    assert shape != "grid" or not any("cannot use" in str(warning.message) for warning in said)
+
+
 def test_values_and_patterns_may_change(job):
     a, b = laplacian().astype(np.float32), job.random(N, np.float32)
     # The last rank has every row.
