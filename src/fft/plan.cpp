@@ -39,7 +39,10 @@ Pass whole_pass(const Problem& problem) {
 Region repeated_zero(ScheduleBuilder& builder, const Pass& pass) {
   Region zero = builder.temporary(pass.input_dtype(), {}, {});
   builder.zero(zero);
-  zero.spec = broadcast_spec(builder.operation(), "zero", zero.spec, pass.input_shape());
+  // An axis that is padded from 0 to 1 is no longer one of the pass's.
+  Dims shape = pass.input_shape();
+  std::ranges::replace(shape, 0, 1);
+  zero.spec = broadcast_spec(builder.operation(), "zero", zero.spec, shape);
   return zero;
 }
 

@@ -156,6 +156,18 @@ def test_empty_arrays(device):
     np.testing.assert_array_equal(host(fft.fft(on(device, np.ones((2, 0))), axes=[1], s=[4])), np.zeros((2, 4)))
 
 
+@pytest.mark.parametrize("name", ["fft", "rfft", "irfft"])
+@pytest.mark.parametrize("shape", [(0, 30, 20), (3, 0, 20), (0, 0, 2), (3, 4, 0)])
+@pytest.mark.parametrize("padded", [1, 2])
+def test_an_empty_axis_is_padded_with_zeros(device, name, shape, padded):
+    x, s = np.ones(shape, float if name == "rfft" else complex), [extent or padded for extent in shape]
+    expected = getattr(np.fft, f"{name}n")(np.zeros(s), s, (0, 1, 2))
+    for provider in ("builtin", None) if device == "cpu" else ("block", None):
+        out = on(device, np.ones_like(expected))
+        getattr(fft, name)(on(device, x), s=s, out=out, options={"provider": provider})
+        np.testing.assert_array_equal(host(out), expected)
+
+
 def test_a_natural_result_keeps_the_order_of_axes(device):
     x = random_array((4, 5, 6), "complex64").transpose(2, 0, 1)
     assert fft.fft(on(device, x), axes=[1], options={"result_layout": "natural"}).strides == x.strides
