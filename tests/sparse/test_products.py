@@ -193,6 +193,20 @@ def test_prologs(device, dtype):
         assert_product(sparse.matmul(tensor, right, prologs={"a": "x * x", "b": bytes(compiled)}), a * a, b + 1)
 
 
+def test_a_plan_sees_edits_of_a_matrix_that_it_had_to_copy():
+    b = random_array((4, 3), "float64")
+    narrow = scipy.sparse.dia_array((np.ones((1, 2)), [0]), shape=(4, 4))
+    for a in (scipy.sparse.lil_array(np.eye(4)), scipy.sparse.dok_array(np.eye(4)), narrow):
+        planned = sparse.Matmul(a, b, execution="cpu")
+        planned.plan()
+        for edit in (2, 3):
+            if a is narrow:
+                a.data *= edit
+            else:
+                a[0, edit] = 50
+            np.testing.assert_allclose(planned.execute(), a @ b, rtol=1e-14)
+
+
 def test_a_plan_sees_current_values_and_takes_another_structure(provider):
     device, keywords = provider
     a, b = sparse_array((30, 20)), random_array((20, 3), "float64")

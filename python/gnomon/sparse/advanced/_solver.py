@@ -9,7 +9,7 @@ from ... import _core
 from ..._arguments import Array, as_dataclass, is_list, position_in
 from ..._execution import Execution
 from ..._stateful import Stateful
-from ..ust._operands import as_dense, as_tensor
+from ..ust._operands import as_dense, as_tensor, is_copy_of
 from ..ust.tensor import Tensor
 from ._config import DirectSolverFactorizationConfig, DirectSolverPlanConfig, DirectSolverSolutionConfig
 from ._enums import DirectSolverPivotEpsilonAlg
@@ -72,7 +72,7 @@ class DirectSolver(Stateful):
     def _as_tensors(self, a: Array, stream: Any) -> dict[str, Tensor]:
         items = _items("a", a)
         tensors = {name: as_tensor(self._operation, name, item, stream) for name, item in items.items()}
-        self._copies |= {made for name, made in tensors.items() if made is not items[name] and not made._shares_base}
+        self._copies |= {made for name, made in tensors.items() if is_copy_of(made, items[name])}
         return tensors
 
     def _as_arrays(self, b: Array) -> dict[str, Array]:

@@ -8,7 +8,7 @@ from ..._arguments import Array, as_dataclass
 from ..._execution import Execution, on_gpu_by_default
 from ..._memory_limit import most_bytes
 from ..._stateful import Stateful
-from ..ust._operands import as_dense, as_tensor
+from ..ust._operands import as_dense, as_tensor, is_copy_of
 from ..ust.tensor import Tensor
 from ._options import MatmulOptions, Prologs, flags_of, request_for
 
@@ -28,7 +28,7 @@ class Matmul(Stateful):
     """c = alpha a b + beta c for a sparse `a`, planned once and executed many times. The arguments are `matmul`'s.
 
     Each execution sees the values that the operands then hold, unless it runs on another device than they live on.
-
+    A LIL or DOK matrix is converted for each, which is slow. The index arrays of `a` must not be edited in place.
     """
 
     _operation = "matmul"
@@ -54,6 +54,7 @@ class Matmul(Stateful):
         tensor = as_tensor("matmul", "a", a, stream)
         self._tensor: Tensor | None = tensor
         self._layout: _core.SparseLayout | None = tensor._layout
+        self._copies_a = is_copy_of(tensor, a)
         self._outline = tensor.tensor_format, tensor.extents
         self._c = c
         self._request: _core.SparseRequest | None = None
@@ -92,7 +93,9 @@ class Matmul(Stateful):
         self._require_live()
         if self._request is None:
             raise RuntimeError("Matmul: call plan first")
-        if self._tensor is not None and self._tensor._layout is not self._layout:
+        if self._tensor is not None and self._copies_a:
+            self.reset_operands(a=self._tensor._base, stream=stream)
+        elif self._tensor is not None and self._tensor._layout is not self._layout:
             self.reset_operands(a=self._tensor, stream=stream)
         if self._plan is None:
             self._replan(self._request, stream)
@@ -138,6 +141,7 @@ class Matmul(Stateful):
             if tensor._layout is not self._layout or not _core.interchangeable(spec, self._specs["a"]):
                 self._plan = None
             self._tensor, self._layout, self._specs["a"] = tensor, tensor._layout, spec
+            self._copies_a = is_copy_of(tensor, a)
         self._alpha, self._beta = scales
         self._c = self._c if c is None else c
 

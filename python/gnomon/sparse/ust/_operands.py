@@ -16,6 +16,11 @@ def as_tensor(operation: str, name: str, given: Array, stream: Any) -> Tensor:
     return Tensor.from_package(given, stream)
 
 
+def is_copy_of(tensor: Tensor, given: Array) -> bool:
+    """Whether `as_tensor` could not share the storage, so that it misses later edits."""
+    return tensor is not given and not tensor._shares_base
+
+
 def as_dense(operation: str, name: str, given: Array, error: type[Exception] = ValueError) -> Array:
     array = given.to_package() if isinstance(given, Tensor) and given._is_dense else given
     if isinstance(array, Tensor) or is_sparse(array):
