@@ -1,8 +1,11 @@
 // All families keep their memory flat, and survive each allocation that fails.
 
+#include <dlfcn.h>
+
 #include <future>
 
 #include "core/os.hpp"
+#include "cuda/device.hpp"
 #include "stress/heap.hpp"
 #include "stress/workloads.hpp"
 
@@ -53,11 +56,24 @@ bool throws_and_recovers(const Context& context, const Workload& workload, const
   return threw;
 }
 
+/// By the driver's count, which takes in the vendors' plans, modules and handles, and every other process.
+std::int64_t free_bytes_of(Device device) {
+  if (device.is_cpu()) return 0;
+  const cuda::DeviceScope scope(device);
+  auto* const ask = reinterpret_cast<int (*)(std::size_t*, std::size_t*)>(
+      dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), "cuMemGetInfo_v2"));
+  std::size_t unused = 0;
+  std::size_t total = 0;
+  EXPECT_TRUE(ask != nullptr && ask(&unused, &total) == 0);
+  return static_cast<std::int64_t>(unused);
+}
+
 class StressMemory : public DeviceTest {};
 GNOMON_ON_EACH_DEVICE(StressMemory);
 
 TEST_P(StressMemory, StaysFlatOverManyCycles) {
-  const int cycles = os::environment("GNOMON_TEST_LARGE") == "1" ? 100'000 : 400;
+  const bool has_the_machine = os::environment("GNOMON_TEST_LARGE") == "1";
+  const int cycles = has_the_machine ? 100'000 : 400;
   // A GPU would spend its time loading kernels.
   const int cycles_per_plan = device().is_cpu() ? 1 : 100;
   // 32 of malloc's least blocks. CUDA's driver has books of its own on the heap.
@@ -75,11 +91,15 @@ TEST_P(StressMemory, StaysFlatOverManyCycles) {
     const auto run = [&](int count) { std::async(std::launch::async, repeat, count).get(); };
     run(100);
     const std::size_t pooled = default_pool(device())->bytes_in_use();
+    const std::int64_t free_before = free_bytes_of(device());
     const std::int64_t before = heap::bytes_in_use();
     run(cycles);
     const std::int64_t growth = heap::bytes_in_use() - before;
     EXPECT_LE(growth, slack) << workload.name;
     EXPECT_EQ(default_pool(device())->bytes_in_use(), pooled) << workload.name;
+    if (has_the_machine) {
+      EXPECT_LE(free_before - free_bytes_of(device()), slack) << workload.name;
+    }
   }
 }
 

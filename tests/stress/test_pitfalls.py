@@ -35,6 +35,26 @@ def test_odd_layouts_are_read_and_left_as_they_were(device, name, layout):
 
 
 @each_family
+def test_the_other_operands_may_have_odd_layouts_too(device, name):
+    def reversed_with_gaps(constant):
+        view = np.full([2 * extent + 1 for extent in constant.shape], np.nan, constant.dtype)[-2::-2, -2::-2]
+        view[...] = constant
+        return on(device, view)
+
+    x = random_array((16, 16), "float64")
+    assert_right(name, call_for(name, x, reversed_with_gaps)(on(device, x), execution=device), x)
+
+
+@each_family
+def test_no_columns(device, name):
+    x = np.zeros((16, 0))
+    expected = np.zeros({"reduction": 16, "permutation": (0, 16), "convolution": 0}.get(name, x.shape))
+    result = host(call_on(device, name, x)(on(device, x)))
+    assert result.shape == expected.shape
+    assert not result.any()
+
+
+@each_family
 def test_big_endian_data(device, name):
     x = random_array((16, 16), "float64")
     call = call_for(name, x, lambda constant: constant.astype(constant.dtype.newbyteorder()))
