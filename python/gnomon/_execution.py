@@ -73,8 +73,8 @@ _has_gpu = functools.cache(_core.gpu_count)
 
 
 def on_gpu_by_default(execution: Execution, device_id: int | None = 0) -> Execution:
-    """Where nvmath-python sends operands on the host to a GPU, so do we if there is one."""
-    return ExecutionCUDA(device_id=device_id) if execution is None and _has_gpu() else execution
+    """Where nvmath-python sends operands on the host to a GPU, so do we if there is one, or one was chosen."""
+    return ExecutionCUDA(device_id=device_id) if execution is None and (device_id or _has_gpu()) else execution
 
 
 def placement(execution: Execution, options: CommonOptions | None = None) -> _core.Placement:

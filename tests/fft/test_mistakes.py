@@ -25,6 +25,7 @@ READ_ONLY = np.broadcast_to(X, X.shape)
         (lambda: fft.fft(np.array([1], "datetime64[s]")), TypeError, "datetime64"),
         (lambda: fft.fft(X.astype(np.clongdouble)), TypeError, "complex256"),
         (lambda: fft.fft(np.ma.masked_less(np.arange(4), 1)), ValueError, "masked"),
+        (lambda: fft.fft(X, options={"provider": 3}), ValueError, "provider.*3"),
         (lambda: fft.fft(X, axes=[2]), ValueError, "axis 2 is out of range"),
         (lambda: fft.fft(X, axes=[1, -1]), ValueError, "twice"),
         (lambda: fft.fft(X, axes=[]), ValueError, "axes is empty"),

@@ -106,3 +106,8 @@ def test_more_than_2_to_the_31_elements(device):
     result = matmul(a, b, epilog=MatmulEpilog.RELU, quantization_scales={"d": 2}, execution=device)
     np.testing.assert_array_equal(host(result[:, -1]), 2 * host(a)[:, 0])
     assert (host(result[-1]) == 2 * (2**16 % 7)).all()
+
+
+def test_a_chosen_gpu_is_not_replaced_by_the_cpu():
+    with pytest.raises((gnomon.DeviceError, gnomon.LibraryError, ValueError), match=r"GPU|cuda"):
+        matmul(np.eye(2), np.eye(2), options={"device_id": gnomon.gpu_count() + 1})

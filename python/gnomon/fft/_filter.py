@@ -36,12 +36,12 @@ Options = FilterOptions | Mapping[str, Any] | None
 
 
 def _filter_request(axes: Integers | None, provider: str | None) -> _core.FilterOptions:
-    return _core.FilterOptions(optional_integers("axes", axes), provider or "")
+    return _core.FilterOptions(optional_integers("axes", axes), str(provider or ""))
 
 
 def _convolve_request(axes: Integers | None, mode: Mode, provider: str | None) -> _core.ConvolveOptions:
     return _core.ConvolveOptions(
-        optional_integers("axes", axes), position_in(("full", "same", "valid"), "mode", mode), provider or ""
+        optional_integers("axes", axes), position_in(("full", "same", "valid"), "mode", mode), str(provider or "")
     )
 
 

@@ -125,7 +125,7 @@ def request_for(
         position_in(("natural", "optimized"), "result_layout", options.result_layout) == 1,
         hook_code("prolog", prolog),
         hook_code("epilog", epilog),
-        options.provider or "",
+        str(options.provider or ""),
     )
 
 

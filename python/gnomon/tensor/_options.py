@@ -124,7 +124,7 @@ def request_for(
         _LAYOUTS[options.result_layout],
         *bytes_and_share(options.memory_limit),
         bool(options.measure),
-        options.provider or "",
+        str(options.provider or ""),
     )
 
 

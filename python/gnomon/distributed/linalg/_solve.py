@@ -36,7 +36,7 @@ class Dense(Collective):
         with self._together():
             if not isinstance(provider, str | None):
                 raise TypeError(f"provider is {provider!r}; expected a name")
-            return _core.DistributedDenseOptions(None if block is None else operator.index(block), provider or "")
+            return _core.DistributedDenseOptions(None if block is None else operator.index(block), str(provider or ""))
 
 
 class Factorization(Dense):

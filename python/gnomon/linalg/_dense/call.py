@@ -75,7 +75,7 @@ def form_of(trans: Trans) -> int:
 @functools.lru_cache(maxsize=256, typed=True)
 def request_for(operation: str, reading: Reading, provider: str | None, task: type, *fields: Any) -> _core.DenseRequest:
     kind, upper, unit_diagonal = reading
-    return _core.DenseRequest(operation, task(*fields), kind, bool(upper), bool(unit_diagonal), provider or "")
+    return _core.DenseRequest(operation, task(*fields), kind, bool(upper), bool(unit_diagonal), str(provider or ""))
 
 
 on_clearing_plans.append(request_for.cache_clear)

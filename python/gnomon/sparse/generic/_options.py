@@ -94,4 +94,4 @@ def request_for(
                 code, on_gpu, f"prolog_{label}", compute, architecture
             )
     provider = options.provider or ("generated" if options.codegen and on_gpu else "")
-    return _core.SparseRequest(*flags, compute, codes[0], codes[1], provider)
+    return _core.SparseRequest(*flags, compute, codes[0], codes[1], str(provider))
