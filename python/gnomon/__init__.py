@@ -31,7 +31,7 @@ else:
         return importlib.import_module(f".{name}", __name__)
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_FAMILIES})
+        return sorted({*globals(), *_FAMILIES} - {"importlib", "TYPE_CHECKING"})
 
 
 __version__ = _core.version()

@@ -6,8 +6,10 @@ A gap is `module`, `module.name`, `module.Class.member` or `module.function(para
 import dis
 import enum
 import importlib
+import importlib.util
 import inspect
 import json
+import re
 import sys
 from inspect import Parameter
 from pathlib import Path
@@ -127,6 +129,15 @@ def class_gaps(path, theirs, ours):
             yield f"{path}.{name}", "cannot be set"
 
 
+def exception_gaps(suffix):
+    """Only a module's own name leads to some of its exceptions there. Here they are in the package that holds it."""
+    source = Path(importlib.util.find_spec(f"nvmath{suffix}").origin).read_text()
+    package = suffix.rpartition(".")[0]
+    for name in re.findall(r"^class (\w+)\(Exception\)", source, re.MULTILINE):
+        if not hasattr(importlib.import_module(f"gnomon{package}"), name):
+            yield f"{package}.{name}"[1:], "is absent"
+
+
 def gaps(compared):
     """Adds to `compared` each pair of objects, which is reported once however many modules export it."""
     for suffix in sorted(public_modules(Path(importlib.import_module("nvmath").__file__).parent), key=len):
@@ -136,6 +147,7 @@ def gaps(compared):
             if not error.name.startswith("gnomon"):
                 raise
             yield suffix[1:], "is absent"
+            yield from exception_gaps(suffix)
             continue
         their_module = importlib.import_module(f"nvmath{suffix}")
         for name in public_names(their_module):

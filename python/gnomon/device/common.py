@@ -9,6 +9,20 @@ from ._checks import positive
 if TYPE_CHECKING:
     from ._matmul import Matmul
 
+__all__ = [
+    "Accumulator",
+    "Layout",
+    "OpaqueTensor",
+    "SharedStorageCalc",
+    "axpby",
+    "clear",
+    "copy",
+    "copy_fragment",
+    "copy_wait",
+    "make_fragment_like",
+    "make_tensor",
+]
+
 
 def only_in_kernels(name: str) -> NoReturn:
     """Raises the error for calling `name` on the host."""

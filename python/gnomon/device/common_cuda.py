@@ -6,6 +6,18 @@ from typing import NamedTuple
 
 from .. import _core
 
+__all__ = [
+    "MAX_SUPPORTED_CC",
+    "MIN_SUPPORTED_CC",
+    "Code",
+    "CodeType",
+    "ComputeCapability",
+    "Dim3",
+    "ISAVersion",
+    "current_device_lto",
+    "current_device_sm",
+]
+
 
 class ComputeCapability(NamedTuple):
     """A GPU's generation. `arch` is "", "a" for that generation alone, or "f" for its family."""

@@ -16,6 +16,8 @@ from . import _drawing
 from ._packages import Parts, marks_of, nothing_on, parts_of, permuted, to_package
 from .tensor_format import Dimension, LevelFormat, TensorFormat, require_version_1
 
+__all__ = ["Tensor"]
+
 Path = str | bytes | os.PathLike[Any]
 _PACKAGES = ("numpy", "cupy", "torch")
 

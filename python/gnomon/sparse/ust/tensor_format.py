@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 from ... import _core
 from ..._arguments import integers
 
+__all__ = ["Dimension", "LevelExpr", "LevelFormat", "LevelProperty", "TensorFormat", "is_ordered", "is_unique"]
+
 _OPERATORS = (None, "+", "-", "//", "%")
 
 
