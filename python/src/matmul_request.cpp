@@ -22,15 +22,16 @@ linalg::Hook calling(nb::handle function) {
     const nb::gil_scoped_acquire held;
     Py_DECREF(object);
   });
-  return {.run_function = [kept](const View& values, Position first, Position step) {
-    const nb::gil_scoped_acquire held;
-    const auto numbers = [](Position at) { return nb::make_tuple(at.batch, at.row, at.column); };
-    const std::size_t bytes = values.spec().bytes();
-    const auto result = nb::cast<nb::bytes>(nb::handle(kept.get())(
-        nb::bytes(values.data(), bytes), name_of(values.dtype()), numbers(first), numbers(step)));
-    if (result.size() != bytes) throw ValueError("matmul: the epilog returned another number of values than it took");
-    std::memcpy(values.data(), result.data(), bytes);
-  }};
+  return {.form = linalg::Hook::Form::callable, .call = [kept](const View& values, Position first, Position step) {
+            const nb::gil_scoped_acquire held;
+            const auto numbers = [](Position at) { return nb::make_tuple(at.batch, at.row, at.column); };
+            const std::size_t bytes = values.spec().bytes();
+            const auto result = nb::cast<nb::bytes>(nb::handle(kept.get())(
+                nb::bytes(values.data(), bytes), name_of(values.dtype()), numbers(first), numbers(step)));
+            if (result.size() != bytes)
+              throw ValueError("matmul: the epilog returned another number of values than it took");
+            std::memcpy(values.data(), result.data(), bytes);
+          }};
 }
 
 linalg::Hook custom_from(nb::handle given) {

@@ -43,7 +43,7 @@ SolverOptions options_of(const nb::dict& given) {
   read(given, "provider", options.provider);
   read(given, "hybrid_memory", options.cudss.hybrid_memory);
   read(given, "hybrid_device_bytes", options.cudss.hybrid_device_bytes);
-  read(given, "registers_host_memory", options.cudss.registers_host_memory);
+  read(given, "register_host_memory", options.cudss.register_host_memory);
   read(given, "hybrid_execution", options.cudss.hybrid_execution);
   read(given, "most_entries", options.cudss.most_entries);
   read(given, "tree_levels", options.cudss.tree_levels);

@@ -27,7 +27,7 @@ void check_problem(const MatmulDistributions& distributions, const linalg::Matmu
       options.bias_gradient == BiasGradient::a_rows || options.bias_gradient == BiasGradient::b_columns;
   for (const auto& [is_given, what] :
        {std::pair(options.block_scaling, "block scaling"),
-        std::pair(options.epilog.code || options.epilog.run_function, "a custom epilog"),
+        std::pair(static_cast<bool>(options.epilog), "a custom epilog"),
         std::pair(options.algorithm.has_value(), "a local algorithm"),
         std::pair(specs.a.structure != linalg::Structure{} || specs.b.structure != linalg::Structure{},
                   "a structured factor"),

@@ -50,7 +50,7 @@ RedistributePlan::RedistributePlan(const Context& context, const Communicator& r
   State state{ranks, input.local, output, {}, {}};
   ranks.agree(operation, [&] { return state.words = checked_pair(context, ranks, input, output); });
   state.exchange.emplace(ranks, input, output, lies_by_columns(ranks, input.local));
-  state_ = std::make_shared<const State>(std::move(state));
+  state_ = detail::PlanState(std::make_shared<const State>(std::move(state)));
 }
 
 const Distributed<Spec>& RedistributePlan::output() const { return state_->output; }

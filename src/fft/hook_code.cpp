@@ -55,7 +55,7 @@ void require_usable(std::string_view operation, HookRole role, const Hook& hook,
     fail<ValueError>("{}: the {} is {}, but the transform is to run on {}", operation, name,
                      is_callable ? "a callable for the CPU" : "code for the GPU", operand.device);
   }
-  if (is_callable ? !hook.row_function : hook.code.empty()) fail<ValueError>("{}: the {} is empty", operation, name);
+  if (is_callable ? !hook.call : hook.code.empty()) fail<ValueError>("{}: the {} is empty", operation, name);
   const Dtype part = real_dtype(operand.dtype);
   if (part != Dtype::float32 && part != Dtype::float64) {
     fail<TypeError>("{}: the {} would see {} elements; expected float32, float64, complex64 or complex128", operation,

@@ -13,8 +13,8 @@ enum class HookRole : std::uint8_t { prolog, epilog };
 
 /// What Frame::extra points to while a transform runs.
 struct Callables {
-  const Hook::RowFunction* prolog;
-  const Hook::RowFunction* epilog;
+  const Hook::Callable* prolog;
+  const Hook::Callable* epilog;
 };
 
 /// Throws unless `hook` is absent or can see the elements of `operand` on its device.

@@ -99,8 +99,8 @@ Plan::Plan(const Context& context, const Spec& input, const Spec& output, const 
 
 Plan::Plan(std::shared_ptr<const Schedule> schedule, const Options& options)
     : BasicPlan(std::move(schedule)),
-      prolog_(options.prolog.row_function),
-      epilog_(options.epilog.row_function),
+      prolog_(options.prolog.call),
+      epilog_(options.epilog.call),
       in_place_(options.in_place) {}
 
 void Plan::execute(const Context& context, const ConstView& input, const View& output, Workspace workspace) const {

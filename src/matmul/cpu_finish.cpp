@@ -65,7 +65,7 @@ void activate(Activation activation, const FinishArguments& arguments, T* values
 }
 
 template <class T, class Real>
-void finish_piece(Activation activation, const Hook::RunFunction* epilog, const FinishArguments& arguments,
+void finish_piece(Activation activation, const Hook::Callable* epilog, const FinishArguments& arguments,
                   const Offsets& first, const Offsets& step, std::int64_t count) {
   std::array<T, piece_size> piece;
   T* const values = piece.data();

@@ -96,20 +96,20 @@ void check_scales(const Problem& problem) {
 }
 
 void state_custom(Problem& problem, const Hook& epilog) {
-  const bool is_callable = static_cast<bool>(epilog.run_function);
-  if (problem.has(Role::epilog_data) && !epilog.code)
+  const bool is_expression = epilog.form == Hook::Form::expression;
+  if (problem.has(Role::epilog_data) && !is_expression)
     fail<ValueError>("{}: there is epilog_data, but no expression to read it", operation);
-  if (!is_callable && !epilog.code) return;
+  if (!epilog) return;
   const Device device = problem.specs[Role::d]->device;
-  if (device.is_cpu() ? epilog.code.has_value() : is_callable) {
+  if (device.is_cpu() == is_expression) {
     fail<ValueError>("{}: the epilog is {}, but the product is to run on {}", operation,
                      device.is_cpu() ? "code for a GPU" : "a callable for the CPU", device);
   }
-  if (epilog.code && epilog.code->empty()) fail<ValueError>("{}: the epilog is empty", operation);
+  if (is_expression ? epilog.code.empty() : !epilog.call) fail<ValueError>("{}: the epilog is empty", operation);
   if (epilog.dtype.value_or(problem.accumulator) != problem.accumulator)
     fail<TypeError>("{}: the epilog takes {}, but would see {} elements", operation, *epilog.dtype,
                     problem.accumulator);
-  problem.custom = epilog.code.value_or("");
+  problem.custom = is_expression ? epilog.code : "";
 }
 
 }  // namespace

@@ -29,14 +29,14 @@ const ConstView* address_of(const std::optional<T>& view) {
 
 }  // namespace
 
-MatmulPlan::MatmulPlan(std::shared_ptr<const PlannedProduct> planned, Hook::RunFunction epilog)
+MatmulPlan::MatmulPlan(std::shared_ptr<const PlannedProduct> planned, Hook::Callable epilog)
     : BasicPlan(planned->schedule), planned_(std::move(planned)), epilog_(std::move(epilog)) {}
 
 MatmulPlan::MatmulPlan(const Context& context, const FactorSpec& a, const FactorSpec& b, const MatmulOptions& options)
     : MatmulPlan(context, {.a = a, .b = b}, options) {}
 
 MatmulPlan::MatmulPlan(const Context& context, const MatmulSpecs& specs, const MatmulOptions& options)
-    : MatmulPlan(plan_product(state_problem(context, specs, options)), options.epilog.run_function) {}
+    : MatmulPlan(plan_product(state_problem(context, specs, options)), options.epilog.call) {}
 
 const PlannedProduct& MatmulPlan::planned() const {
   static_cast<void>(schedule());  // It throws for a plan that was moved from.

@@ -12,7 +12,7 @@ namespace gnomon::linalg {
 struct Execution {
   std::complex<double> alpha = 1;
   std::complex<double> beta = 0;
-  const Hook::RunFunction* epilog = nullptr;
+  const Hook::Callable* epilog = nullptr;
 
   static const Execution& of(const Frame& frame) { return *static_cast<const Execution*>(frame.extra); }
 };

@@ -32,7 +32,7 @@ class Cudss final : public Engine {
   }
 
   std::optional<Breakdown> factorize(const Context& context, const FactorizationOptions& options) override {
-    session_.set(Setting::pivot_epsilon_method, options.scales_pivot_epsilon && !is_global() ? 1 : 0);
+    session_.set(Setting::pivot_epsilon_method, options.scale_pivot_epsilon && !is_global() ? 1 : 0);
     session_.set(Setting::pivot_epsilon, options.pivot_epsilon.value_or(problem_.is_single() ? 1e-5 : 1e-13));
     if (failure_ != 0) {
       failure_ = 0;
@@ -143,7 +143,7 @@ class Cudss final : public Engine {
     session_.set(Setting::deterministic, problem_.options.deterministic ? 1 : 0);
     session_.set(Setting::hybrid_execution, options.hybrid_execution ? 1 : 0);
     session_.set(Setting::hybrid_memory, options.hybrid_memory ? 1 : 0);
-    session_.set(Setting::registers_memory, options.registers_host_memory ? 1 : 0);
+    session_.set(Setting::registers_memory, options.register_host_memory ? 1 : 0);
     session_.set(Setting::superpanels, options.superpanels ? 1 : 0);
     if (options.hybrid_device_bytes) session_.set(Setting::hybrid_device_bytes, *options.hybrid_device_bytes);
     if (options.most_entries) session_.set(Setting::most_entries, *options.most_entries);

@@ -157,7 +157,8 @@ linalg::Arithmetic arithmetic_for(const Work& work) {
 void add_products(ScheduleBuilder& builder, const Work& work, const Products& products, bool adds, std::size_t room) {
   const std::array specs{matrices(work, products, of_a), matrices(work, products, of_b),
                          matrices(work, products, of_d)};
-  linalg::MatmulOptions options{.arithmetic = arithmetic_for(work)};
+  linalg::MatmulOptions options;
+  options.arithmetic = arithmetic_for(work);
   if (constexpr std::size_t ample = std::size_t{8} << 30; room < ample) options.preferences.workspace_limit = room;
   const auto plan = std::make_shared<const linalg::MatmulPlan>(
       builder.planning_context(),

@@ -87,6 +87,18 @@ TEST_P(Redistribute, MovesAnyDistributionToAnyOther) {
   }
 }
 
+TEST_P(Redistribute, PlansAreMovedAndNotCopied) {
+  static_assert(!std::copyable<RedistributePlan> && !std::copyable<FftPlan> && !std::copyable<MatmulPlan>);
+  static_assert(std::movable<RedistributePlan> && std::movable<FftPlan> && std::movable<MatmulPlan>);
+  const Distribution slabs = Distribution::slabs({6, 4}, size());
+  const Array share = zeros(context(), Dtype::float32, slabs.local_shape(rank()));
+  RedistributePlan first(context(), ranks(), {share.spec(), slabs}, slabs);
+  const RedistributePlan second = std::move(first);
+  EXPECT_EQ(second.output().local.shape, share.shape());
+  // NOLINTNEXTLINE(bugprone-use-after-move)
+  EXPECT_THAT([&] { return first.describe(); }, throws<ValueError>("the plan was moved from"));
+}
+
 TEST_P(Redistribute, WorksInPlace) {
   const Array whole = random_whole(Dtype::float64, {4L * size(), 4L * size()});
   const Distributed<Array> x =

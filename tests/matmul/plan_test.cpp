@@ -36,7 +36,7 @@ TEST_P(Matmul, PromotesVectorsAsNumPyDoes) {
   const Array two = floats({2}, {1, 1});
   EXPECT_THAT(values(matmul(matrix, three)), ElementsAre(-2.0, -2.0));
   EXPECT_THAT(values(matmul(two, matrix)), ElementsAre(5.0, 7.0, 9.0));
-  EXPECT_EQ(matmul(three, three).shape(), Dims{});
+  EXPECT_EQ(matmul(context(), three, three).shape(), Dims{});
   EXPECT_THAT(values(matmul(context(), {.a = matrix, .b = three, .c = two, .beta = 5}).d), ElementsAre(3.0, 3.0));
 }
 

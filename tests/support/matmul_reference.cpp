@@ -75,7 +75,7 @@ class Checker {
       auxiliary_amax = {std::max(auxiliary_amax.value.real(), std::abs(element.value)),
                         std::max(auxiliary_amax.size, element.size)};
       activate(element, member, i, j);
-      if (options_.epilog.code || options_.epilog.run_function) {
+      if (options_.epilog) {
         element = {element.value / 2.0, element.size / 2};
         element.add(static_cast<double>(i - 2 * j + 3 * member) / 256);
       }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gnomon/distributed/distribution.hpp>
+#include <gnomon/distributed/plan_state.hpp>
 #include <gnomon/fft/transform.hpp>
 
 namespace gnomon::distributed {
@@ -37,7 +38,7 @@ class GNOMON_API FftPlan {
 
  private:
   struct State;
-  std::shared_ptr<const State> state_;
+  detail::PlanState<State> state_;
 };
 
 /// The one-call form.

@@ -4,6 +4,7 @@
 // distributions. A transposed or conjugated operand is a view: see `transposed`.
 
 #include <gnomon/distributed/distribution.hpp>
+#include <gnomon/distributed/plan_state.hpp>
 #include <gnomon/linalg/matmul.hpp>
 
 namespace gnomon::distributed {
@@ -52,7 +53,7 @@ class GNOMON_API MatmulPlan {
 
  private:
   struct State;
-  std::shared_ptr<const State> state_;
+  detail::PlanState<State> state_;
 };
 
 /// a b, in a distribution.

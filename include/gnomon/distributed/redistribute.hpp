@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <gnomon/distributed/distribution.hpp>
+#include <gnomon/distributed/plan_state.hpp>
 
 namespace gnomon::distributed {
 
@@ -25,7 +26,7 @@ class GNOMON_API RedistributePlan {
 
  private:
   struct State;
-  std::shared_ptr<const State> state_;
+  detail::PlanState<State> state_;
 };
 
 GNOMON_API Distributed<Array> redistribute(const Context& context, const Communicator& ranks, const Operand& x,

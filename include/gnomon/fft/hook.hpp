@@ -14,8 +14,8 @@ namespace gnomon::fft {
 struct Hook {
   enum class Form : std::uint8_t { none, expression, lto_ir, callable };
   /// Rewrites `count` values, `stride` elements apart, whose offsets begin at `offset` and are `step` apart.
-  using RowFunction = std::function<void(void* values, std::int64_t count, std::int64_t stride, std::int64_t offset,
-                                         std::int64_t step)>;
+  using Callable = std::function<void(void* values, std::int64_t count, std::int64_t stride, std::int64_t offset,
+                                      std::int64_t step)>;
 
   /// For the GPU: a C++ expression for the new value, in `x`, `offset` and `data`, such as "x * data[offset % 64]".
   /// `data` is a device address, which the expression sees as a pointer to elements of x's type.
@@ -38,7 +38,7 @@ struct Hook {
         value = function(value, offset + i * step);
       }
     };
-    return {.form = Form::callable, .row_function = std::move(row), .dtype = dtype_of<T>()};
+    return {.form = Form::callable, .call = std::move(row), .dtype = dtype_of<T>()};
   }
 
   explicit operator bool() const { return form != Form::none; }
@@ -46,7 +46,7 @@ struct Hook {
   Form form = Form::none;
   std::string code{};
   const void* data = nullptr;
-  RowFunction row_function{};
+  Callable call{};
   Dtype dtype = Dtype::complex64;  ///< Of a callable's elements.
 };
 

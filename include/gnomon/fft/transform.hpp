@@ -65,8 +65,8 @@ class GNOMON_API Plan : public BasicPlan {
  private:
   Plan(std::shared_ptr<const Schedule> schedule, const Options& options);
 
-  Hook::RowFunction prolog_;
-  Hook::RowFunction epilog_;
+  Hook::Callable prolog_;
+  Hook::Callable epilog_;
   bool in_place_;
 };
 

@@ -27,12 +27,13 @@ struct Position {
 /// Your own code, which each element passes through after the activation.
 /// It sees the type that products are summed in: float32, float64, complex64 or complex128.
 struct Hook {
+  enum class Form : std::uint8_t { none, expression, callable };
   /// Rewrites a contiguous vector of values, whose positions begin at `first` and are `step` apart.
-  using RunFunction = std::function<void(const View& values, Position first, Position step)>;
+  using Callable = std::function<void(const View& values, Position first, Position step)>;
 
   /// For a GPU: a C++ expression in `x`, `batch`, `row`, `column` and `data`, such as "x * data[column]".
   /// `data` points to the elements of the operand `epilog_data`, if there is one.
-  static Hook expression(std::string text) { return {.code = std::move(text)}; }
+  static Hook expression(std::string text) { return {.form = Form::expression, .code = std::move(text)}; }
 
   /// For the CPU: `T function(T x, Position position)`, which several threads may call at once.
   template <class T, class Function>
@@ -44,11 +45,14 @@ struct Hook {
             x[i], Position{first.batch + i * step.batch, first.row + i * step.row, first.column + i * step.column});
       }
     };
-    return {.run_function = std::move(run), .dtype = dtype_of<T>()};
+    return {.form = Form::callable, .call = std::move(run), .dtype = dtype_of<T>()};
   }
 
-  std::optional<std::string> code{};
-  RunFunction run_function{};
+  explicit operator bool() const { return form != Form::none; }
+
+  Form form = Form::none;
+  std::string code{};
+  Callable call{};
   /// What a callable takes, unless it takes any.
   std::optional<Dtype> dtype{};
 };

@@ -154,17 +154,19 @@ class GNOMON_API MatmulPlan : public BasicPlan {
                                         const TuningOptions& options = {});
 
  private:
-  MatmulPlan(std::shared_ptr<const PlannedProduct> planned, Hook::RunFunction epilog);
+  MatmulPlan(std::shared_ptr<const PlannedProduct> planned, Hook::Callable epilog);
   [[nodiscard]] const PlannedProduct& planned() const;
 
   std::shared_ptr<const PlannedProduct> planned_;
-  Hook::RunFunction epilog_;
+  Hook::Callable epilog_;
 };
 
 /// One-call products. Without a context it runs where `a` lives, on the default stream.
 /// @{
 GNOMON_API Array matmul(const ConstView& a, const ConstView& b);
 GNOMON_API Array matmul(const Factor& a, const Factor& b);
+GNOMON_API Array matmul(const Context& context, const ConstView& a, const ConstView& b);
+GNOMON_API Array matmul(const Context& context, const Factor& a, const Factor& b);
 GNOMON_API MatmulParts<Array> matmul(const Context& context, const MatmulOperands& operands,
                                      const MatmulOptions& options = {});
 /// @}

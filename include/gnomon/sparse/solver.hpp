@@ -40,7 +40,7 @@ struct CudssOptions {
   /// Keeps the factors in host memory, and at most `hybrid_device_bytes` of them on the GPU.
   bool hybrid_memory = false;
   std::optional<std::int64_t> hybrid_device_bytes{};
-  bool registers_host_memory = true;
+  bool register_host_memory = true;
   /// Gives small tasks to the CPU.
   bool hybrid_execution = false;
   /// The most entries of the factors under global pivoting.
@@ -79,7 +79,7 @@ struct SolverOptions {
 /// They only tune cuDSS, which replaces a pivot of the equilibrated matrix that is under its epsilon.
 struct FactorizationOptions {
   std::optional<double> pivot_epsilon{};
-  bool scales_pivot_epsilon = false;
+  bool scale_pivot_epsilon = false;
 };
 
 struct SolveOptions {

@@ -115,5 +115,5 @@ def settings_of(options: DirectSolverOptions, execution: _execution.Execution, d
         "hybrid_execution": isinstance(execution, ExecutionHybrid),
         "hybrid_memory": bool(hybrid.hybrid_memory_mode),
         "hybrid_device_bytes": None if limit is None else most_bytes(limit, device),
-        "registers_host_memory": bool(hybrid.register_cuda_memory),
+        "register_host_memory": bool(hybrid.register_cuda_memory),
     }
