@@ -2,12 +2,7 @@
 
 #include "distributed/solvers/mumps.hpp"
 
-#include "core/os.hpp"
-#include "distributed/solvers/mpi_library.hpp"
-
-namespace {
-constexpr const char* install = "apt install libmumps-ptscotch-dev libopenblas0";
-}
+#include "distributed/solvers/mumps_library.hpp"
 
 #if __has_include(<dmumps_c.h>)
 #include <cmumps_c.h>
@@ -17,7 +12,6 @@ constexpr const char* install = "apt install libmumps-ptscotch-dev libopenblas0"
 
 #include <algorithm>
 #include <mutex>
-#include <numeric>
 
 namespace gnomon::distributed {
 namespace {
@@ -29,41 +23,6 @@ std::mutex one_at_a_time;
 std::string release() {
   const std::string version = MUMPS_VERSION;
   return version.substr(0, version.rfind('.'));
-}
-
-Library opened(char letter) {
-  // Its threads would call MPI side by side, which few jobs allow.
-  os::set_default_environment("SCOTCH_PTHREAD_NUMBER", "1");
-  return Library::open({
-      .name = "Parallel MUMPS",
-      .variable = text("GNOMON_PARALLEL_{}MUMPS_LIBRARY", static_cast<char>(letter - 'a' + 'A')),
-      .files = {text("lib{}mumps_ptscotch-{}.so", letter, release()), text("lib{}mumps-{}.so", letter, release()),
-                text("lib{}mumps.so", letter)},
-      .package_folders = {},
-      .symbol = text("{}mumps_c", letter),
-      .check = require_running_mpi,
-      .advice = text("This build works with MUMPS {}: {}.", release(), install),
-  });
-}
-
-/// Before 7.0.5, PT-Scotch may crash or hang where it folds an uneven graph from 8 ranks or more onto half of them.
-bool has_unsafe_scotch(const Library& library, int ranks) {
-  std::array<int, 3> version{};
-  auto* const ask = library.find<void(int*, int*, int*)>("SCOTCH_version");
-  if (ask == nullptr || ranks < 8) return false;
-  ask(version.data(), &version[1], &version[2]);
-  return version < std::array{7, 0, 5};
-}
-
-int most_repeats(std::vector<int> indices) {
-  std::ranges::sort(indices);
-  std::ptrdiff_t most = 0;
-  for (auto run = indices.begin(); run != indices.end();) {
-    const auto next = std::upper_bound(run, indices.end(), *run);
-    most = std::max(most, next - run);
-    run = next;
-  }
-  return static_cast<int>(most);
 }
 
 // The numbers that its manual gives to the jobs, to ICNTL, to INFOG and to the errors.
@@ -106,7 +65,7 @@ class Mumps final : public SparseFactors {
     work.together([&] {
       const char letter = letter_of(dtype_of<Scalar>());
       own_.comm_fortran = mpi_handle_for("MUMPS", work.ranks);
-      static const auto* const library = new Library(opened(letter));
+      static const auto* const library = new Library(open_parallel_mumps(letter, release()));
       library_ = library;
       entry_ = library->get<void(Instance*)>(text("{}mumps_c", letter));
     });
@@ -240,33 +199,19 @@ class Mumps final : public SparseFactors {
   }
   [[nodiscard]] bool lacks_room() const { return is_any_of({-8, -9, -17, -20}); }
 
-  /// 5.8 crashes or hangs in parallel on arrows and on full matrices. 5.5 does not.
-  bool has_unsafe_line(Work& work) const {
-    if (release() == "5.5") return false;
-    int in_row = 0;
-    int in_column = 0;
-    work.together([&] {
-      in_row = most_repeats(rows_);
-      in_column = most_repeats(columns_);
-    });
-    Group& group = work.ranks.group();
-    const auto in_columns = group.one_from_each(in_column);
-    return std::ranges::max(group.one_from_each(in_row)) > own_.n / 4 ||
-           std::reduce(in_columns.begin(), in_columns.end()) > own_.n / 4;
-  }
-
   /// Left to choose, it always gathers the pattern. Warns and returns false if it must.
   bool analysed_in_parallel(Work& work) {
     const auto gathers = [&](const std::string& reason) {
       work.warn(text("{}, so rank 0 gathers the pattern of a", reason));
       return false;
     };
-    if (has_unsafe_line(work)) return gathers(text("MUMPS {} may crash on a dense row or column", release()));
-    const bool avoids_scotch =
-        std::ranges::max(work.ranks.group().one_from_each(has_unsafe_scotch(*library_, work.ranks.size()) ? 1 : 0)) ==
-        1;
-    std::string reason = avoids_scotch ? "PT-Scotch before 7.0.5 may crash on 8 ranks or more"
-                                       : text("{} has no parallel ordering ({})", library_->path(), install);
+    // 5.8 crashes or hangs on arrows and on full matrices. 5.5 does not.
+    if (release() != "5.5" && may_have_dense_line(work, own_.n, rows_, columns_))
+      return gathers(text("MUMPS {} may crash on a dense row or column", release()));
+    const bool avoids_scotch = has_unsafe_scotch(work, *library_);
+    std::string reason = avoids_scotch
+                             ? "PT-Scotch before 7.0.5 may crash on 8 ranks or more"
+                             : text("{} has no parallel ordering ({})", library_->path(), how_to_install_mumps);
     control(analysis_form) = 2;
     for (const auto& [number, tool] : {std::pair(1, "PT-Scotch"), std::pair(2, "ParMETIS")}) {
       if (number == 1 && avoids_scotch) continue;
@@ -369,7 +314,7 @@ std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& r
 namespace gnomon::distributed {
 
 std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& /*rows*/, sparse::SolverInfo& /*info*/) {
-  fail<LibraryError>("{}: this build lacks MUMPS: {}, and build again", work.operation, install);
+  fail<LibraryError>("{}: this build lacks MUMPS: {}, and build again", work.operation, how_to_install_mumps);
 }
 
 }  // namespace gnomon::distributed
