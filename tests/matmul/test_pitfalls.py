@@ -109,5 +109,5 @@ def test_more_than_2_to_the_31_elements(device):
 
 
 def test_a_chosen_gpu_is_not_replaced_by_the_cpu():
-    with pytest.raises((gnomon.DeviceError, gnomon.LibraryError, ValueError), match=r"GPU|cuda"):
+    with pytest.raises((gnomon.DeviceError, gnomon.LibraryError, ValueError), match=r"GPU|cuda|without CUDA"):
         matmul(np.eye(2), np.eye(2), options={"device_id": gnomon.gpu_count() + 1})
