@@ -28,4 +28,6 @@ group = distributed.get_context().process_group
 assert group.allreduce_object([rank], op=lambda first, second: first + second) == list(range(size))
 distributed.finalize()
 torch.distributed.destroy_process_group()
+with pytest.raises(RuntimeError, match="was destroyed"):
+    group.allreduce_object(rank, op=max)
 print("done")

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from enum import IntEnum
@@ -125,7 +126,14 @@ class TorchProcessGroup(ProcessGroup):
         self.device_id = device_id
         self._torch: Any = torch
         self._calls: Any = torch.distributed
-        self._group = torch_process_group or self._calls.group.WORLD
+        # If it outlived destroy_process_group, so would gloo's threads, which can abort Python as it exits.
+        self._weak_group = weakref.ref(torch_process_group or self._calls.group.WORLD)
+
+    @property
+    def _group(self) -> Any:
+        if (group := self._weak_group()) is None:
+            raise RuntimeError("TorchProcessGroup: its torch.distributed group was destroyed")
+        return group
 
     @property
     def rank(self) -> int:
