@@ -33,7 +33,10 @@ void add_least_squares(Work& work, const Input& a, const LeastSquaresOptions& op
   const SvdRegions parts = add_thin_svd(work, {matrix});
   const Region values = for_each_b(parts.s);
   const Region projected = work.temporary(x.spec.dtype, members(x), rows(values), columns(x));
-  work.multiply(adjoint(for_each_b(parts.u.value())), b, projected);
+  const Region scaled = work.temporary_like(b);
+  work.copy(b, scaled);
+  const Region headroom = add_headroom(work, scaled);
+  work.multiply(adjoint(for_each_b(parts.u.value())), scaled, projected);
   add<kernels::dense::DivideOrDrop>(work, {.description = "divide by the singular values",
                                            .operands = {projected, values, results.rank},
                                            .number = cutoff});
@@ -41,7 +44,8 @@ void add_least_squares(Work& work, const Input& a, const LeastSquaresOptions& op
   work.copy(values, results.singular_values);
 
   const Region residual = work.temporary_like(b);
-  work.multiply(for_each_b(matrix), x, residual, -1, b);
+  work.multiply(for_each_b(matrix), x, residual, -1, scaled);
+  for (const Region& result : {x, residual}) add_undoing_of_headroom(work, result, headroom);
   add<kernels::dense::ColumnSquares>(work, {"sum the squares", {residual, results.residuals}});
 }
 

@@ -6,6 +6,7 @@
 #include "core/thread_pool.hpp"
 #include "cuda/device.hpp"
 #include "dense/kernels/arrange.cuh"
+#include "dense/kernels/qr.cuh"
 
 namespace gnomon::linalg::dense {
 namespace {
@@ -93,6 +94,16 @@ void add_fill(Work& work, const Region& to, const Input& from) {
   const auto fill = static_cast<std::size_t>(from.fill);
   add<kernels::dense::FillIn>(
       work, {.description = purposes.at(fill), .operands = {to, from.region}, .mode = static_cast<std::int64_t>(fill)});
+}
+
+Region add_headroom(Work& work, const Region& b) {
+  Region factors = work.temporary(real_dtype(b.spec.dtype), members(b), columns(b));
+  add<kernels::dense::MakeHeadroom>(work, {"scale huge columns down", {b, factors}});
+  return factors;
+}
+
+void add_undoing_of_headroom(Work& work, const Region& x, const Region& factors) {
+  add<kernels::dense::UndoHeadroom>(work, {"restore the columns' scale", {x, factors}});
 }
 
 }  // namespace gnomon::linalg::dense

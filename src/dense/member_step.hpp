@@ -44,4 +44,8 @@ void add_judging(Work& work, const MemberStep& step) {
 void add_fill(Work& work, const Region& to, const Input& from);
 inline void add_identity(Work& work, const Region& to) { add_fill(work, to, {to, Fill::identity}); }
 
+/// Brings columns down from the top of their range, where their 2-norms would overflow. Returns their factors.
+Region add_headroom(Work& work, const Region& b);
+void add_undoing_of_headroom(Work& work, const Region& x, const Region& factors);
+
 }  // namespace gnomon::linalg::dense

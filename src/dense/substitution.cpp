@@ -127,7 +127,9 @@ void add_solve(Work& work, Factors factors, Form form, const std::optional<Regio
   const bool needs_room = scatters || rows(packed) > rows(x);
   const Region working = needs_room ? work.temporary(x.spec.dtype, members(x), rows(packed), columns(x)) : result;
   gather(work, system.b, system.adjoint ? std::nullopt : factors.order, working);
+  const auto headroom = factors.method == Method::qr ? std::optional(add_headroom(work, working)) : std::nullopt;
   solve_in_place(work, factors, system.adjoint, working);
+  if (headroom) add_undoing_of_headroom(work, leading_rows(working, rows(x)), *headroom);
   if (scatters)
     add<ops::PermuteRows>(work,
                           {.description = "restore the rows", .operands = {result, working, factors.order}, .mode = 1});

@@ -39,7 +39,8 @@ TEST(DenseKernels, CompileForMembers) {
                            Deflate::name,        FindRoots::name,
                            FindWeights::name,    FindMixes::name,
                            SortValues::name,     GatherVectors::name,
-                           NegateValues::name,   TurnColumns::name}) {
+                           NegateValues::name,   TurnColumns::name,
+                           MakeHeadroom::name,   UndoHeadroom::name}) {
     complex = !complex;
     EXPECT_FALSE(cuda::compile_to_cubin(member_kernel(name, complex ? Dtype::complex64 : Dtype::float64), 90).empty());
   }

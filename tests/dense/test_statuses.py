@@ -229,6 +229,27 @@ def test_an_overflow_on_the_way_is_an_error(device, provider):
             call(a, provider=provider)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("shape", [(4, 4), (7, 3), (3, 7), (140, 140), (150, 40), (40, 150)])
+def test_right_hand_sides_whose_norm_overflows(device, shape, dtype):
+    a = 4 * np.ones(shape, dtype) + 4 * np.eye(*shape, dtype=dtype)
+    b = (1 + abs(random_array((5, shape[0], 3), dtype)) % 0.5).astype(dtype)
+    scales = (2.0 ** np.array([np.finfo(dtype).maxexp - 1, 0, np.finfo(dtype).minexp + 24])).astype(b.real.dtype)
+    expected = np.linalg.pinv(a.astype("complex128")) @ b
+    operands = on(device, np.stack([a] * 5)), on(device, b * scales)
+    for x in (linalg.solve(*operands, method="qr"), linalg.lstsq(*operands)[0]):
+        allowed = 20 * np.finfo(dtype).eps * np.linalg.cond(a) * abs(expected).max()
+        np.testing.assert_allclose(host(x) / scales, expected, atol=allowed)
+
+
+@pytest.mark.parametrize("n", [3, 140])
+def test_the_residual_of_a_huge_right_hand_side(device, n):
+    b = np.float32([2.0**120] + [0] * (n - 1) + [3])
+    x, residuals = linalg.lstsq(on(device, np.eye(n + 1, n, dtype="float32")), on(device, b))[:2]
+    np.testing.assert_array_equal(host(x), b[:n])
+    np.testing.assert_allclose(host(residuals), [9])
+
+
 def test_eig_keeps_what_balancing_needs(device):
     values = host(linalg.eigvals(on(device, np.array([[1, 1e200], [1e-200, 1]]))))
     np.testing.assert_allclose(np.sort(values), [0, 2], atol=1e-14)

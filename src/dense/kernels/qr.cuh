@@ -32,6 +32,35 @@ GNOMON_INLINE Reflector<T> make_reflector_at(const MatrixAt<T>& a, int k, int j)
   return found;
 }
 
+/// (b, factors): multiplies each column by its headroom_for.
+struct MakeHeadroom {
+  static constexpr const char* name = "MakeHeadroom";
+  static constexpr bool spreads = true;
+  template <class T>
+  static GNOMON_INLINE void run(const Member& member) {
+    const auto b = member.operand<T>(0);
+    for (int j = member.part(); j < b.columns; j += member.parts()) {
+      const RealOf<T> factor = headroom_for(Member::peak(0, b.rows, [&](int i) { return size(b(i, j)); }).value);
+      if (factor != 1) Member::spread(0, b.rows, [&](int i) { b(i, j) = b(i, j) * factor; });
+      if (Member::rank() == 0) member.operand<RealOf<T>>(1)(j) = factor;
+    }
+  }
+};
+
+/// (x, factors): undoes MakeHeadroom.
+struct UndoHeadroom {
+  static constexpr const char* name = "UndoHeadroom";
+  static constexpr bool spreads = true;
+  template <class T>
+  static GNOMON_INLINE void run(const Member& member) {
+    const auto x = member.operand<T>(0);
+    const auto factors = member.operand<const RealOf<T>>(1);
+    member.for_each(x, [&](int i, int j) {
+      if (factors(j) != 1) x(i, j) = x(i, j) * (1 / factors(j));
+    });
+  }
+};
+
 /// (a, taus)
 struct FactorQr {
   static constexpr const char* name = "FactorQr";

@@ -148,6 +148,7 @@ GNOMON_INLINE void store_least_squares(Io& io, const Svd<Io>& svd) {
 
   transform_chunks<x>(io, [&](auto& right, int first) {
     const bool is_wide = io.job().adjoint;
+    const Headroom<T, Io::chunk> room(right, right.rows());
     if (is_wide) svd.template times_v<Form::adjoint>(right);
     if (!is_wide) device::qr_multiply<Form::adjoint>(svd.reflections, svd.taus, right);
     GNOMON_UNROLL_ON_GPU
@@ -156,13 +157,14 @@ GNOMON_INLINE void store_least_squares(Io& io, const Svd<Io>& svd) {
       for_rows(right, 0, right.rows(), [&](int slot) {
         const auto is_kept = kept(slot) > Real(0);
         const auto by_value = Divisor<Real>::of(kept(slot));
-        dropped = dropped + choose(is_kept, Real(0), squared(right(slot, j)));
+        dropped = dropped + choose(is_kept, Real(0), squared(right(slot, j) * room.undoing[j]));
         right(slot, j) = choose(is_kept, right(slot, j) * by_value.boost * by_value.inverse, T{});
       });
       io.template store_scalar<residuals>(sum_over(io.team(), dropped), first + j);
     }
     if (is_wide) device::qr_multiply(svd.reflections, svd.taus, right);
     if (!is_wide) svd.template times_v<Form::plain>(right);
+    room.restore(right);
   });
 }
 

@@ -73,6 +73,41 @@ GNOMON_INLINE void reflect(const Vector<T, Rows, Team>& v, int first, const T& t
   }
 }
 
+/// More than twice the root of any number of rows.
+template <class T>
+inline constexpr PartOf<T> headroom = 0x1p20;
+
+/// What to multiply a column with that largest part by, so that its 2-norm and a few times that are finite.
+template <class Real>
+GNOMON_INLINE Real headroom_for(const Real& largest) {
+  constexpr auto most = static_cast<PartOf<Real>>(sizeof(PartOf<Real>) == 4 ? 0x1p127 : 0x1p1023) / headroom<Real>;
+  return choose(largest > Real(most), Real(1 / headroom<Real>), Real(1));
+}
+
+/// Brings right-hand sides down from the top of their range, and their solutions back.
+template <class T, int Count>
+struct Headroom {
+  RealOf<T> undoing[Count];
+
+  /// The right-hand sides are in that many leading rows.
+  template <int Rows, class Team>
+  GNOMON_INLINE Headroom(Matrix<T, Rows, Count, Team>& b, int rows) {
+    GNOMON_UNROLL_ON_GPU
+    for (int j = 0; j < b.columns(); ++j) {
+      RealOf<T> largest(0);
+      for_rows(b, 0, rows, [&](int slot) { largest = greater_of(size(b(slot, j)), largest); });
+      const RealOf<T> factor = headroom_for(greatest_over(b.team(), largest));
+      for_slots(b, [&](int slot) { b(slot, j) = b(slot, j) * factor; });
+      undoing[j] = choose(factor < RealOf<T>(1), RealOf<T>(headroom<T>), factor);
+    }
+  }
+
+  template <int Rows, class Team>
+  GNOMON_INLINE void restore(Matrix<T, Rows, Count, Team>& x) const {
+    x.for_each([&](int /*row*/, int j, T& element) { element = element * undoing[j]; });
+  }
+};
+
 }  // namespace detail
 
 /// Overwrites `a` with R and, below the diagonal, the reflections that make Q. Returns their scalars.
@@ -112,6 +147,7 @@ GNOMON_INLINE void qr_solve(const Matrix<T, Rows, Columns, Team>& factors, const
   static_assert(Rows >= Columns, "qr_solve takes a matrix that is not wide; see least_squares");
   static_assert(How != Form::transposed || !detail::is_complex_number<T>,
                 "a complex QR solves Form::plain or Form::adjoint");
+  const detail::Headroom<T, Count> room(b, How == Form::plain ? factors.rows() : factors.columns());
   if constexpr (How == Form::plain) qr_multiply<Form::adjoint>(factors, taus, b);
   solve_triangular<Triangle::upper, How>(factors, b);
   if constexpr (How != Form::plain) {
@@ -119,6 +155,7 @@ GNOMON_INLINE void qr_solve(const Matrix<T, Rows, Columns, Team>& factors, const
         [&](int i, int /*column*/, T& element) { element = detail::choose(i < factors.columns(), element, T{}); });
     qr_multiply(factors, taus, b);
   }
+  room.restore(b);
 }
 
 /// Overwrites `a` with L and, above the diagonal, the reflections that make Q. Returns their scalars.
