@@ -4,6 +4,7 @@
 
 #include <gnomon/context.hpp>
 #include <gnomon/runtime.hpp>
+#include <mutex>
 
 #include "core/shared.hpp"
 
@@ -36,6 +37,9 @@ class SetupScope {
   DeviceScope device_;
   [[maybe_unused]] int capture_mode_ = -1;  // to restore
 };
+
+/// Held to load or unload code, as cuFFT's planner does too. compute-sanitizer hangs if two threads do so at once.
+std::mutex& code_loading_mutex();
 
 /// A stream that waits for no other, for the scope. Needs a DeviceScope, and is absent from a build without CUDA.
 class GNOMON_SHARED SideStream {

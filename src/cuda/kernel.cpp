@@ -45,12 +45,19 @@ std::shared_ptr<const Kernel> Kernel::load(Device device, const KernelSource& so
 }
 
 PendingKernel Kernel::load_later(Device device, const KernelSource& source) {
-  const CacheKey key = key_of(device, source);
-  if (detail::find_cached(key)) return std::async(std::launch::deferred, load, device, source);
-  return std::async(std::launch::deferred, [=, compiling = std::async(cubin_for, device, source)]() mutable {
-    const std::string cubin = compiling.get();
-    return cached<Kernel>(key, [&] { return std::make_shared<Kernel>(device, cubin, source); });
+  const auto policy = detail::find_cached(key_of(device, source)) ? std::launch::deferred : std::launch::async;
+  return std::async(std::launch::deferred, [device, kept = std::make_unique<KernelSource>(source),
+                                            compiling = std::async(policy, cubin_for, device, source)]() mutable {
+    // The future outlives the call, and need not hold the text.
+    const auto own = std::move(kept);
+    auto cubin = std::move(compiling);
+    return cached<Kernel>(key_of(device, *own), [&] { return std::make_shared<Kernel>(device, cubin.get(), *own); });
   });
+}
+
+std::mutex& code_loading_mutex() {
+  static std::mutex mutex;
+  return mutex;
 }
 
 Kernel::Kernel(Device device, const std::string& cubin, const KernelSource& source)
@@ -62,6 +69,7 @@ Kernel::Kernel(Device device, const std::string& cubin, const KernelSource& sour
 Kernel::Kernel(Device device, const std::string& cubin, const std::string& symbol)
     : device_(device), footprint_((std::size_t{64} << 10) + 4 * cubin.size()) {
   const SetupScope scope(device);
+  const std::lock_guard lock(code_loading_mutex());
   check(driver().cuModuleLoadData(&module_, cubin.data()), "cuModuleLoadData");
   try {
     check(driver().cuModuleGetFunction(&function_, module_, symbol.c_str()), "cuModuleGetFunction");
@@ -78,6 +86,7 @@ Kernel::Kernel(Device device, const std::string& cubin, const std::string& symbo
 Kernel::~Kernel() {
   try {
     const SetupScope scope(device_);
+    const std::lock_guard lock(code_loading_mutex());
     check(driver().cuModuleUnload(module_), "cuModuleUnload");  // It waits for launches still queued.
   } catch (const Error& error) {
     log(LogLevel::debug, "{}", error.what());
