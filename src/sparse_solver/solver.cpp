@@ -149,11 +149,11 @@ void Solver::factorize(const Context& context, std::span<const Tensor> a, const 
   const cuda::DeviceScope scope = own.enter(context);
   if (own.is_in_graph)
     fail<ValueError>("sparse solver: a CUDA graph holds its factors; make another solver for new ones");
+  if (const double epsilon = options.pivot_epsilon.value_or(0); std::isnan(epsilon) || epsilon < 0 || epsilon > 1)
+    fail<ValueError>("sparse solver: the pivot epsilon is {}; expected 0 to 1", epsilon);
   own.has_factors = false;
   own.last_form.reset();
   own.problem.require_like(context, a);
-  if (const double epsilon = options.pivot_epsilon.value_or(0); std::isnan(epsilon) || epsilon < 0 || epsilon > 1)
-    fail<ValueError>("sparse solver: the pivot epsilon is {}; expected 0 to 1", epsilon);
   if (own.problem.order() > 0) {
     const std::vector<Piece> pieces = own.pieces_of(context, a);
     if (!own.system || !own.system->matrix.take(context, pieces)) own.analyse(context, pieces);
@@ -161,6 +161,8 @@ void Solver::factorize(const Context& context, std::span<const Tensor> a, const 
   }
   own.has_factors = true;
 }
+
+bool Solver::has_factors() const { return state().has_factors; }
 
 SolveReport Solver::solve(const Context& context, const ConstView& b, const View& x, const SolveOptions& options) {
   return state().solve(context, std::span(&b, 1), std::span(&x, 1), false, options);

@@ -186,6 +186,17 @@ def test_each_setting_of_the_factorization(device, chosen):
     assert_solves(a, direct_solver(a, b, execution=device, factorization_preferences=chosen), b)
 
 
+def test_a_refused_setting_leaves_the_factors(device):
+    a, b = system(Type.GENERAL, 200), np.ones(200)
+    with DirectSolver(a, b, execution=device) as solver:
+        solver.plan()
+        solver.factorize()
+        solver.factorization_config.pivot_eps = 2
+        with pytest.raises(ValueError, match="the pivot epsilon is 2"):
+            solver.factorize()
+        assert_solves(a, solver.solve(), b)
+
+
 def test_a_setting_after_the_plan_takes_effect(device):
     solver = factorized(device, laplacian(9, 9))
     solver.plan_config.reordering_algorithm = Reordering.COLAMD

@@ -168,6 +168,8 @@ class GNOMON_API Solver {
   void factorize(const Context& context, const Tensor& a, const FactorizationOptions& options = {});
   void factorize(const Context& context, std::span<const Tensor> a, const FactorizationOptions& options = {});
   /// @}
+  /// False before the first `factorize`, and after one that failed on the matrix.
+  [[nodiscard]] bool has_factors() const;
 
   /// Ends with a backward error of at most 1e-14, or in single precision 1e-6, or throws NumericalError and leaves `x`
   /// as it was. `b` is a vector if it has one axis, and otherwise batches broadcast. `x` may be `b`.

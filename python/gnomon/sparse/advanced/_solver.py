@@ -158,8 +158,12 @@ class DirectSolver(Stateful):
             stream,
             hears_ctrl_c(),
         )
-        self._has_factors, self.report = False, None
-        self._timed("factorisation", lambda: self._analysed().factorize(*given), blocks=True)
+        self.report = None
+        try:
+            self._timed("factorisation", lambda: self._analysed().factorize(*given), blocks=True)
+        except BaseException:
+            self._has_factors &= self._analysed().has_factors()
+            raise
         self._has_factors = True
         return self.factorization_info
 
