@@ -1,6 +1,7 @@
 """Dense solvers on a GPU."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -153,6 +154,12 @@ def method_job(task: str) -> Job:
     return Job(f"{task}, order {len(a)}", ours, {"Gnomon's default": usual}, 0, 1e-10, timing=Timing(rounds=1))
 
 
+def ldl_job(n: int) -> Job:
+    a, b = hermitian(1, n, "float64", "cuda")[0], random_tensor((n, 1), "float64", "cuda")
+    solve = partial(linalg.solve, a, b, assume_a="sym", method="ldl")
+    return Job(f"order {n}", solve, {"cuSOLVER": partial(solve, provider="cusolver")}, 0, 1e-7, timing=Timing(rounds=3))
+
+
 def tiny_job() -> Job:
     a, b = general(1, 4, "float32", "cuda")[0], random_tensor(4, "float32", "cuda")
     peers = peers_for(lambda module, a, b: module.solve(a, b), a, b)
@@ -182,5 +189,6 @@ def run() -> list[Table]:
         unchecked_spectra(),
         compare(f"One matrix of order {LARGE}", "cuda", (large_job(task, dtype) for task in jobs for dtype in REAL)),
         compare("Methods on request, in float64", "cuda", map(method_job, ("mixed precision", "Newton-Schulz"))),
+        compare("A solve by LDL, in float64", "cuda", map(ldl_job, (LARGE, 2 * LARGE))),
         compare("One solve of order 4", "cuda", [tiny_job()]),
     ]
