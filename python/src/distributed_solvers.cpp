@@ -130,10 +130,11 @@ struct KeptSparseSolver {
 
 /// The first call makes the solver. `a` is a layout, its values and the distribution.
 void analyse_or_factorize(KeptSparseSolver& kept, const Communicator& ranks, nb::handle a, int type, int view,
-                          const std::string& dtype, const Placement& placement) {
+                          const std::string& dtype, bool gather_pattern, const Placement& placement) {
   Call call("sparse solver", placement, nb::none());
   std::optional<SparseOperand> operand;
-  SparseSolverOptions options{static_cast<sparse::MatrixType>(type), static_cast<sparse::MatrixView>(view)};
+  SparseSolverOptions options{
+      static_cast<sparse::MatrixType>(type), static_cast<sparse::MatrixView>(view), {}, gather_pattern};
   import_together(ranks, "sparse solver", [&] {
     operand = {nb::cast<const SparseLayout&>(a[0]).with(call, "a", a[1]), nb::cast<Distribution>(a[2])};
     options.dtype = dtype_or_none(dtype);

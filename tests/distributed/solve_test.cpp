@@ -292,7 +292,7 @@ TEST_P(DistributedSolve, SparseBesideTheSequentialSolver) {
     const Array b = random_whole(dtype, turn % 2 == 0 ? Dims{n} : Dims{n, 18});
     Array expected;
     try {
-      solver.emplace(context(), ranks(), own, SparseSolverOptions{type, sparse::MatrixView::lower});
+      solver.emplace(context(), ranks(), own, SparseSolverOptions{type, sparse::MatrixView::lower, {}, turn == 7});
       const auto view = turn < 4 ? sparse::MatrixView::full : sparse::MatrixView::lower;
       expected = sparse::solve(host, tensor_of(a), b, {.type = type, .view = view, .provider = sequential});
     } catch (const LibraryError& error) {
@@ -304,6 +304,7 @@ TEST_P(DistributedSolve, SparseBesideTheSequentialSolver) {
     EXPECT_LE(solver->solve(context(), x, x).backward_error, tolerance(dtype) / 100);
     EXPECT_LT(error_of(x, expected), tolerance(dtype)) << turn;
     EXPECT_EQ(solver->info().analyses, 1);
+    EXPECT_EQ(solver->info().ordering, turn == 7 || size() == 1 ? "MUMPS's" : "slabs");
     if (turn == 0) abandon_solver(context(), ranks(), own);
   }
 }

@@ -14,11 +14,13 @@ struct SparseOperand {
   Distribution distribution;
 };
 
-/// As in sparse::SolverOptions.
+/// The first three are as in sparse::SolverOptions.
 struct SparseSolverOptions {
   sparse::MatrixType type = sparse::MatrixType::general;
   sparse::MatrixView view = sparse::MatrixView::full;
   std::optional<Dtype> dtype{};
+  /// Rank 0 gathers the pattern, without the values, and orders it alone. It needs no parallel ordering.
+  bool gather_pattern = false;
 };
 
 /// The analysis of a pattern, and then the factors of a matrix. It holds a copy of the values, and no operand. After an

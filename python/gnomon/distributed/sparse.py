@@ -30,11 +30,17 @@ class InvalidDirectSolverState(Exception):
 
 @dataclass(kw_only=True)
 class DirectSolverOptions(CollectiveOptions):
-    """As in `gnomon.sparse.advanced.DirectSolverOptions`."""
+    """As in `gnomon.sparse.advanced.DirectSolverOptions`, and one more.
+
+    Attributes:
+        gather_pattern: Rank 0 gathers the pattern, without the values, and orders it alone. It needs no parallel
+            ordering.
+    """
 
     sparse_system_type: int = DirectSolverMatrixType.GENERAL
     sparse_system_view: int = DirectSolverMatrixViewType.FULL
     dtype: Any = None
+    gather_pattern: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -91,7 +97,8 @@ class DirectSolver(Collective):
             self._operands()
             a = *as_tensor(self._operation, "a", self._a, None)._current(), self._of_a
         claims = int(self.options.sparse_system_type), int(self.options.sparse_system_view)
-        solver.analyse_or_factorize(self._ranks, a, *claims, self._dtype, self._placement)
+        gathers = bool(self.options.gather_pattern)
+        solver.analyse_or_factorize(self._ranks, a, *claims, self._dtype, gathers, self._placement)
 
     def plan(self) -> None:
         """Analyses the pattern."""

@@ -30,6 +30,7 @@ enum Job : std::int8_t { end = -2, begin = -1, analysis = 1, factorization = 2, 
 enum Control : std::uint8_t {
   scaling = 8,
   spare_room = 14,
+  by_blocks = 15,
   matrix_form = 18,
   sides_form = 20,
   solution_form = 21,
@@ -46,8 +47,11 @@ enum Failure : std::int8_t {
 };
 /// In INFO: how many unknowns this rank solves for.
 constexpr int own_pivots = 23;
-/// Up to this order one rank analyses. With few rows a rank, MUMPS often refuses the tree that PT-Scotch gives it.
+/// Up to these orders a rank's rows may count as one dense block: at once, and where a parallel ordering fails.
 constexpr int small_order = 1000;
+constexpr int middling_order = 4000;
+/// With fewer, MUMPS often refuses the tree that PT-Scotch gives it.
+constexpr int few_rows_a_rank = 100;
 
 template <class Instance>
 class Mumps final : public SparseFactors {
@@ -94,13 +98,21 @@ class Mumps final : public SparseFactors {
     entry_(&own_);
   }
 
-  void analyse(Work& work, const SparseRows& rows) {
+  void analyse(Work& work, const SparseRows& rows, bool gathers_pattern) {
     own_.n = parts_ * order_;
     take(work, rows);
-    if (work.ranks.size() == 1 || order_ <= small_order || !analysed_in_parallel(work)) {
+    control(analysis_form) = 1;
+    if (gathers_pattern || work.ranks.size() == 1) {
       info_.ordering = "MUMPS's";
-      control(analysis_form) = 1;
       run(work, Job::analysis);
+    } else if (order_ <= small_order || order_ / work.ranks.size() < few_rows_a_rank) {
+      analyse_by_slabs(work);
+    } else if (const std::optional<std::string> obstacle = analyse_in_parallel(work)) {
+      if (order_ > middling_order) {
+        fail<LibraryError>("{}: {}, so the ranks cannot order a together; with the option gather_pattern, rank 0 does",
+                           work.operation, *obstacle);
+      }
+      analyse_by_slabs(work);
     }
     is_singular_ = told(status) == singular_pattern || told(status) == no_entries;
     if (is_singular_) return;
@@ -199,15 +211,27 @@ class Mumps final : public SparseFactors {
   }
   [[nodiscard]] bool lacks_room() const { return is_any_of({-8, -9, -17, -20}); }
 
-  /// Left to choose, it always gathers the pattern. Warns and returns false if it must.
-  bool analysed_in_parallel(Work& work) {
-    const auto gathers = [&](const std::string& reason) {
-      work.warn(text("{}, so rank 0 gathers the pattern of a", reason));
-      return false;
-    };
+  /// Rank 0 learns only which slabs have entries in each other's columns.
+  void analyse_by_slabs(Work& work) {
+    work.together([&] {
+      for (int rank = 0; rank <= work.ranks.size(); ++rank) {
+        const int start = parts_ * first_of(rank, order_, work.ranks.size()) + 1;
+        if (rank == 0 || start > slab_starts_.back()) slab_starts_.push_back(start);
+      }
+    });
+    own_.nblk = static_cast<int>(slab_starts_.size()) - 1;
+    own_.blkptr = slab_starts_.data();
+    info_.ordering = "slabs";
+    control(analysis_form) = 1;
+    control(by_blocks) = 1;
+    run(work, Job::analysis);
+  }
+
+  /// Returns why it cannot, if so.
+  std::optional<std::string> analyse_in_parallel(Work& work) {
     // 5.8 crashes or hangs on arrows and on full matrices. 5.5 does not.
     if (release() != "5.5" && may_have_dense_line(work, own_.n, rows_, columns_))
-      return gathers(text("MUMPS {} may crash on a dense row or column", release()));
+      return text("MUMPS {} may crash on a dense row or column", release());
     const bool avoids_scotch = has_unsafe_scotch(work, *library_);
     std::string reason = avoids_scotch
                              ? "PT-Scotch before 7.0.5 may crash on 8 ranks or more"
@@ -219,10 +243,10 @@ class Mumps final : public SparseFactors {
       run(work, Job::analysis);
       if (told(status) == no_such_ordering) continue;
       info_.ordering = tool;
-      if (told(status) != unusable_ordering) return true;
+      if (told(status) != unusable_ordering) return std::nullopt;
       reason = text("MUMPS cannot use {}'s ordering", tool);
     }
-    return gathers(reason);
+    return reason;
   }
 
   void take(Work& work, const SparseRows& rows) {
@@ -284,26 +308,29 @@ class Mumps final : public SparseFactors {
   Real usual_threshold_ = 0;
   bool is_singular_ = false;
   int solved_here_ = 0;
+  std::vector<int> slab_starts_;
   std::vector<int> rows_;
   std::vector<int> columns_;
   std::vector<Scalar> values_;
 };
 
 template <class Instance>
-std::unique_ptr<SparseFactors> analysed(Work& work, const SparseRows& rows, sparse::SolverInfo& info) {
+std::unique_ptr<SparseFactors> analysed(Work& work, const SparseRows& rows, bool gathers_pattern,
+                                        sparse::SolverInfo& info) {
   auto made = std::make_unique<Mumps<Instance>>(work, rows, info);
-  made->analyse(work, rows);
+  made->analyse(work, rows, gathers_pattern);
   return made;
 }
 
 }  // namespace
 
-std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& rows, sparse::SolverInfo& info) {
+std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& rows, bool gathers_pattern,
+                                                 sparse::SolverInfo& info) {
   switch (rows.is_hermitian() ? real_dtype(rows.dtype) : rows.dtype) {
-    case Dtype::float32: return analysed<SMUMPS_STRUC_C>(work, rows, info);
-    case Dtype::float64: return analysed<DMUMPS_STRUC_C>(work, rows, info);
-    case Dtype::complex64: return analysed<CMUMPS_STRUC_C>(work, rows, info);
-    default: return analysed<ZMUMPS_STRUC_C>(work, rows, info);
+    case Dtype::float32: return analysed<SMUMPS_STRUC_C>(work, rows, gathers_pattern, info);
+    case Dtype::float64: return analysed<DMUMPS_STRUC_C>(work, rows, gathers_pattern, info);
+    case Dtype::complex64: return analysed<CMUMPS_STRUC_C>(work, rows, gathers_pattern, info);
+    default: return analysed<ZMUMPS_STRUC_C>(work, rows, gathers_pattern, info);
   }
 }
 
@@ -313,7 +340,8 @@ std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& r
 
 namespace gnomon::distributed {
 
-std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& /*rows*/, sparse::SolverInfo& /*info*/) {
+std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& /*rows*/, bool /*gathers_pattern*/,
+                                                 sparse::SolverInfo& /*info*/) {
   fail<LibraryError>("{}: this build lacks MUMPS: {}, and build again", work.operation, how_to_install_mumps);
 }
 

@@ -21,6 +21,7 @@ class SparseFactors {
 };
 
 /// Analyses the pattern, of an order of 1 or more. The factors follow the strategy of `info`, and keep its counts.
-std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& rows, sparse::SolverInfo& info);
+std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& rows, bool gathers_pattern,
+                                                 sparse::SolverInfo& info);
 
 }  // namespace gnomon::distributed

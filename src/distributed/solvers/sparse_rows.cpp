@@ -185,21 +185,30 @@ std::vector<Norms> SparseRows::measure(Work& work, const std::vector<Wide>& b, c
   const std::vector<Number> listed = columns_.fetch(work, x, width);
   // Before the products, as `residual` may be `b`.
   include(&Norms::b, b, row_exponents, 1);
-  for (std::size_t at = 0; at < entries.size(); ++at) {
-    const Wide value = entries[at].value;
-    Wide* left = &residual[static_cast<std::size_t>(entries[at].row - first) * width];
-    const Number* unknown = &listed[places_[at] * width];
+  auto entry = entries.begin();
+  for (int row = 0; row < count; ++row) {
+    const auto end = std::find_if(entry, entries.end(), [&](const Entry& other) { return other.row > first + row; });
     for (std::size_t side = 0; side < width; ++side) {
-      left[side] -= unknown[side].imag() == 0 ? value * static_cast<long double>(unknown[side].real())
-                                              : value * Wide(unknown[side]);
+      Wide& left = residual[row * width + side];
+      long double terms = size_of(left);
+      for (auto at = entry; at != end; ++at) {
+        const Number unknown = listed[places_[at - entries.begin()] * width + side];
+        const Wide term = unknown.imag() == 0 ? Wide(at->value) * static_cast<long double>(unknown.real())
+                                              : Wide(at->value) * Wide(unknown);
+        left -= term;
+        terms += std::abs(term.real()) + std::abs(term.imag());
+      }
+      if (terms > 0) own[2 * side].componentwise = std::max(own[2 * side].componentwise, size_of(left) / terms);
     }
+    entry = end;
   }
   include(&Norms::residual, residual, row_exponents, 1);
   include(&Norms::x, x, column_exponents, -1);
   const std::vector<Norms> all = work.ranks.group().all_gather(std::span<const Norms>(own));
   for (std::size_t i = 0; i < all.size(); ++i) {
     Norms& kept = own[i % own.size()];
-    kept = {std::max(kept.residual, all[i].residual), std::max(kept.x, all[i].x), std::max(kept.b, all[i].b)};
+    kept = {std::max(kept.residual, all[i].residual), std::max(kept.x, all[i].x), std::max(kept.b, all[i].b),
+            std::max(kept.componentwise, all[i].componentwise)};
   }
   return own;
 }

@@ -16,6 +16,8 @@ struct Norms {
   long double residual = 0;
   long double x = 0;
   long double b = 0;
+  /// Of |residual| / (|a| |x| + |b|), row by row, which no scaling changes.
+  long double componentwise = 0;
 };
 
 class SparseRows {

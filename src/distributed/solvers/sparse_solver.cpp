@@ -16,6 +16,9 @@ using sparse::Strategy;
 using sparse::direct::Criteria;
 
 constexpr const char* operation = "sparse solver";
+/// Without a matching, equilibration may leave errors that the norms do not show. So refinement also goes on, while it
+/// gains, until each row's own error is within this multiple of the bound.
+constexpr double slack_of_a_row = 16;
 
 Wide shifted(Wide value, int exponent) { return value * std::ldexp(1.0L, exponent); }
 
@@ -113,15 +116,15 @@ class SparseSolver::State {
     // Only its shape and its device matter.
     const Spec share{a.local.dtype(), a.local.shape(), Dims::filled(a.local.shape().size(), 0), a.local.device()};
     return checked_share(ranks, "a", {share, a.distribution}) +
-           text("the type is {}; the view is {}; the factors are {}", static_cast<int>(options.type),
-                static_cast<int>(options.view), *options.dtype);
+           text("the type is {}; the view is {}; the factors are {}; gather_pattern is {}",
+                static_cast<int>(options.type), static_cast<int>(options.view), *options.dtype, options.gather_pattern);
   }
 
   void take(Work& work, SparseRows rows) {
     const int is_new = factors_ && same_pattern(rows, *rows_) ? 0 : 1;
     if (std::ranges::max(ranks.group().one_from_each(is_new)) == 1 && order_ > 0) {
       factors_.reset();
-      factors_ = analysed_by_mumps(work, rows, info);
+      factors_ = analysed_by_mumps(work, rows, options.gather_pattern, info);
       ++info.analyses;
     }
     rows_ = std::move(rows);
@@ -233,15 +236,20 @@ class SparseSolver::State {
     });
     std::vector<Norms> norms = rows_->measure(work, b, x, width, residual);
     double error = INFINITY;
+    double by_rows = INFINITY;
     int step = 0;
     for (;; ++step) {
       add_solution(work, residual, norms, x);
       round(x, width, false);
       norms = rows_->measure(work, b, x, width, residual);
       const double before = std::exchange(error, 0);
-      for (std::size_t i = 0; i < norms.size(); ++i)
+      const double by_rows_before = std::exchange(by_rows, 0);
+      for (std::size_t i = 0; i < norms.size(); ++i) {
         error = std::max(error, backward_error(norms[i], rows_->norms.at(i % 2)));
-      if (step == Criteria::most_refinement_steps || criteria().ends_refinement(error, before)) break;
+        by_rows = std::max(by_rows, static_cast<double>(norms[i].componentwise) / slack_of_a_row);
+      }
+      if (step == Criteria::most_refinement_steps) break;
+      if (criteria().ends_refinement(error, before) && criteria().ends_refinement(by_rows, by_rows_before)) break;
     }
     for (std::size_t i = 0; i < norms.size() && error > criteria().bound; i += 2) {
       if (!std::isfinite(norms[i].x) || (norms[i].b > 0 && norms[i].x < criteria().least_solution))

@@ -58,21 +58,53 @@ def test_any_distributions_solve_within_the_bound(job):
         np.testing.assert_allclose(x, gnomon.sparse.advanced.direct_solver(sp.csr_array(a), b, execution="cpu"), 1e-9)
 
 
-@pytest.mark.parametrize("shape", ["grid", "arrow", "diagonal", "a grid among lone rows"])
-def test_a_large_pattern_is_gathered_only_with_a_warning(job, shape):
-    n = 1200
+def test_scaling_costs_no_accuracy(job):
+    for _ in range(8):
+        rows, columns = 2.0 ** job.rng.integers(-27, 27, (2, N))
+        a, x = laplacian()[::-1], job.rng.integers(1, 9, N)
+        found = solved(job, a * np.outer(rows, columns), rows * (a @ x))
+        np.testing.assert_allclose(found, job.part(x / columns, Slab.X), 1e-12)
+
+
+def patterned(shape, n):
     a = sp.lil_array(5 * sp.eye_array(n))
     if shape == "arrow":
         a[0, 1:] = a[1:, 0] = 0.01
     elif shape != "diagonal":
-        side = 34 if shape == "grid" else 8
+        side = int(n**0.5) if shape == "grid" else 8
         line = sp.diags_array([-1.0, 3.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
         a[: side**2, : side**2] = sp.kronsum(line, line)
-    x = job.random(n)
-    with warnings.catch_warnings(record=True, action="always") as said:
-        job.assert_share(solved(job, a.toarray(), a @ x), x, Slab.X, 1e-14)
-    assert all("rank 0 gathers the pattern" in str(warning.message) for warning in said)
-    assert shape != "grid" or not any("cannot use" in str(warning.message) for warning in said)
+    return a.tocsr()
+
+
+def assert_solves_by_rows(job, a, **options):
+    x, rows = job.random(a.shape[0]), job.part(np.arange(a.shape[0]), Slab.X)
+    job.assert_share(sparse.direct_solver(a[rows], (a @ x)[rows], options=options), x, Slab.X, 1e-14)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("shape", ["grid", "arrow", "diagonal", "a grid among lone rows"])
+def test_any_pattern_of_middling_order_is_taken(job, shape):
+    assert_solves_by_rows(job, patterned(shape, 1200))
+
+
+@pytest.mark.parametrize("shape", ["grid", "arrow", "diagonal", "a grid among lone rows"])
+def test_a_large_pattern_is_ordered_in_parallel_or_refused(job, shape):
+    a, refusal = patterned(shape, 4200), None
+    try:
+        assert_solves_by_rows(job, a)
+    except gnomon.LibraryError as error:
+        refusal = str(error)
+    assert refusal is None or "with the option gather_pattern" in refusal
+    assert refusal is None or shape != "grid" or "PT-Scotch before 7.0.5" in refusal
+    assert_solves_by_rows(job, a, gather_pattern=True)
+
+
+def test_ranks_must_agree_to_gather(job):
+    if job.size == 1:
+        pytest.skip("it needs two ranks")
+    with pytest.raises(ValueError, match="gather_pattern is true"):
+        solved(job, laplacian(), np.ones(N), gather_pattern=job.is_last)
 
 
 def test_values_and_patterns_may_change(job):
