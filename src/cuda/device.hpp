@@ -38,8 +38,9 @@ class SetupScope {
   [[maybe_unused]] int capture_mode_ = -1;  // to restore
 };
 
-/// Held to load or unload code, as cuFFT's planner does too. compute-sanitizer hangs if two threads do so at once.
-std::mutex& code_loading_mutex();
+/// For loading or unloading code, as cuFFT's planner does too. It locks only under compute-sanitizer, which hangs if
+/// two threads do so at once.
+std::unique_lock<std::mutex> turn_to_load_code();
 
 /// A stream that waits for no other, for the scope. Needs a DeviceScope, and is absent from a build without CUDA.
 class GNOMON_SHARED SideStream {

@@ -2,6 +2,7 @@
 
 #include "core/cache.hpp"
 #include "core/log.hpp"
+#include "core/os.hpp"
 #include "cuda/device.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/jit.hpp"
@@ -55,9 +56,10 @@ PendingKernel Kernel::load_later(Device device, const KernelSource& source) {
   });
 }
 
-std::mutex& code_loading_mutex() {
+std::unique_lock<std::mutex> turn_to_load_code() {
+  static const bool is_sanitized = os::environment("NV_SANITIZER_INJECTION_PORT_BASE").has_value();
   static std::mutex mutex;
-  return mutex;
+  return is_sanitized ? std::unique_lock(mutex) : std::unique_lock<std::mutex>();
 }
 
 Kernel::Kernel(Device device, const std::string& cubin, const KernelSource& source)
@@ -69,7 +71,7 @@ Kernel::Kernel(Device device, const std::string& cubin, const KernelSource& sour
 Kernel::Kernel(Device device, const std::string& cubin, const std::string& symbol)
     : device_(device), footprint_((std::size_t{64} << 10) + 4 * cubin.size()) {
   const SetupScope scope(device);
-  const std::lock_guard lock(code_loading_mutex());
+  const auto turn = turn_to_load_code();
   check(driver().cuModuleLoadData(&module_, cubin.data()), "cuModuleLoadData");
   try {
     check(driver().cuModuleGetFunction(&function_, module_, symbol.c_str()), "cuModuleGetFunction");
@@ -86,7 +88,7 @@ Kernel::Kernel(Device device, const std::string& cubin, const std::string& symbo
 Kernel::~Kernel() {
   try {
     const SetupScope scope(device_);
-    const std::lock_guard lock(code_loading_mutex());
+    const auto turn = turn_to_load_code();
     check(driver().cuModuleUnload(module_), "cuModuleUnload");  // It waits for launches still queued.
   } catch (const Error& error) {
     log(LogLevel::debug, "{}", error.what());

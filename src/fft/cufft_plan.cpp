@@ -9,7 +9,7 @@ CufftPlan::Handle::Handle(Device owner) : device(owner) { check(cufft().cufftCre
 CufftPlan::Handle::~Handle() {
   try {
     const cuda::SetupScope scope(device);
-    const std::lock_guard lock(cuda::code_loading_mutex());
+    const auto turn = cuda::turn_to_load_code();
     check(cufft().cufftDestroy(id), "cufftDestroy");
   } catch (const Error& error) {
     log(LogLevel::debug, "{}", error.what());
@@ -21,7 +21,7 @@ CufftPlan::CufftPlan(CufftRequest request) : request_(std::move(request)), works
 std::size_t CufftPlan::make_handle(Handles& into) const {
   const CufftLibrary& api = cufft();
   const cuda::SetupScope scope(request_.device);
-  const std::lock_guard lock(cuda::code_loading_mutex());
+  const auto turn = cuda::turn_to_load_code();
   const cufftHandle id = into.emplace_back(request_.device).id;
   check(api.cufftSetAutoAllocation(id, 0), "cufftSetAutoAllocation");
   for (const CufftRequest::Callback& callback : request_.callbacks) {
