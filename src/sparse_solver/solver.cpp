@@ -151,9 +151,9 @@ void Solver::factorize(const Context& context, std::span<const Tensor> a, const 
     fail<ValueError>("sparse solver: a CUDA graph holds its factors; make another solver for new ones");
   if (const double epsilon = options.pivot_epsilon.value_or(0); std::isnan(epsilon) || epsilon < 0 || epsilon > 1)
     fail<ValueError>("sparse solver: the pivot epsilon is {}; expected 0 to 1", epsilon);
+  own.problem.require_like(context, a);
   own.has_factors = false;
   own.last_form.reset();
-  own.problem.require_like(context, a);
   if (own.problem.order() > 0) {
     const std::vector<Piece> pieces = own.pieces_of(context, a);
     if (!own.system || !own.system->matrix.take(context, pieces)) own.analyse(context, pieces);

@@ -191,10 +191,12 @@ def test_a_refused_setting_leaves_the_factors(device):
     with DirectSolver(a, b, execution=device) as solver:
         solver.plan()
         solver.factorize()
+        factorized = a.copy()
+        a.data *= 2
         solver.factorization_config.pivot_eps = 2
         with pytest.raises(ValueError, match="the pivot epsilon is 2"):
             solver.factorize()
-        assert_solves(a, solver.solve(), b)
+        assert_solves(factorized, solver.solve(), b)
 
 
 def test_a_setting_after_the_plan_takes_effect(device):

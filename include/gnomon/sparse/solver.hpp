@@ -168,7 +168,7 @@ class GNOMON_API Solver {
   void factorize(const Context& context, const Tensor& a, const FactorizationOptions& options = {});
   void factorize(const Context& context, std::span<const Tensor> a, const FactorizationOptions& options = {});
   /// @}
-  /// False before the first `factorize`, and after one that failed on the matrix.
+  /// False before the first `factorize`, and after one that failed on the matrix's values.
   [[nodiscard]] bool has_factors() const;
 
   /// Ends with a backward error of at most 1e-14, or in single precision 1e-6, or throws NumericalError and leaves `x`
