@@ -273,7 +273,9 @@ TEST_P(DistributedSolve, SparseBesideTheSequentialSolver) {
 #else
   const std::string sequential = "mumps";
 #endif
-  for (int turn = 0; turn < 8; ++turn) {
+  for (int round = 0; round < 16; ++round) {
+    const int turn = round / 2;
+    const bool gathers = round % 2 == 1;
     const Dtype dtype = dtypes.at(turn % 4);
     const std::int64_t n = turn == 5 ? 2 : 23;
     const auto type = turn < 4 ? MatrixType::general : turn % 3 == 0 ? MatrixType::symmetric : MatrixType::hpd;
@@ -292,7 +294,7 @@ TEST_P(DistributedSolve, SparseBesideTheSequentialSolver) {
     const Array b = random_whole(dtype, turn % 2 == 0 ? Dims{n} : Dims{n, 18});
     Array expected;
     try {
-      solver.emplace(context(), ranks(), own, SparseSolverOptions{type, sparse::MatrixView::lower, {}, turn == 7});
+      solver.emplace(context(), ranks(), own, SparseSolverOptions{type, sparse::MatrixView::lower, {}, gathers});
       const auto view = turn < 4 ? sparse::MatrixView::full : sparse::MatrixView::lower;
       expected = sparse::solve(host, tensor_of(a), b, {.type = type, .view = view, .provider = sequential});
     } catch (const LibraryError& error) {
@@ -304,8 +306,9 @@ TEST_P(DistributedSolve, SparseBesideTheSequentialSolver) {
     EXPECT_LE(solver->solve(context(), x, x).backward_error, tolerance(dtype) / 100);
     EXPECT_LT(error_of(x, expected), tolerance(dtype)) << turn;
     EXPECT_EQ(solver->info().analyses, 1);
-    EXPECT_EQ(solver->info().ordering, turn == 7 || size() == 1 ? "MUMPS's" : "slabs");
-    if (turn == 0) abandon_solver(context(), ranks(), own);
+    EXPECT_EQ(solver->info().provider, gathers || size() == 1 ? "mumps" : "scalapack");
+    EXPECT_TRUE(solver->has_factors());
+    if (round == 0) abandon_solver(context(), ranks(), own);
   }
 }
 

@@ -40,6 +40,8 @@ class GNOMON_API SparseSolver {
   /// The analysis is kept while the pattern is the same. Throws NumericalError for a matrix that is singular, not
   /// finite or, if it was said to be, not positive definite; and warns of one that is nearly singular.
   void factorize(const Context& context, const SparseOperand& a);
+  /// False before the first `factorize`, and after one that failed on the matrix's values.
+  [[nodiscard]] bool has_factors() const;
 
   /// Ends with a backward error of at most 1e-14, or in single precision 1e-6, or throws NumericalError and leaves `x`
   /// as it was. `b` is a vector or a matrix, and `x` may be `b`.

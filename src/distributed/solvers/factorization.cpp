@@ -46,6 +46,26 @@ bool is_tiled(const Work& work, const Operand& a, const Tiling& tiling) {
          std::ranges::min(work.ranks.group().one_from_each(suits ? 1 : 0)) == 1;
 }
 
+/// Powers of two that bring each column down far enough for its 2-norm, and a few times that, to be finite.
+std::vector<double> headroom_for(Work& work, const Tiles& b) {
+  const double down = std::ldexp(1.0, -std::ilogb(b.rows()) - 6);
+  const double most = down * (real_dtype(b.dtype()) == Dtype::float32 ? 0x1p127 : 0x1p1023);
+  std::vector<double> factors = mean_magnitudes(work, b, 1);
+  for (double& factor : factors) factor = factor > most ? down : 1;
+  return factors;
+}
+
+void scale_columns(Work& work, const Tiles& x, const std::vector<double>& factors, bool undoes) {
+  const Indices& own = x.distribution.indices(work.rank)[1];
+  work.step([&] {
+    for (std::int64_t j = 0; j < own.count(); ++j) {
+      const View column = x.local.sliced(1, j, 1);
+      if (const double factor = factors[own.global(j)]; factor != 1)
+        add_shares(work.context, undoes ? 1 / factor : factor, column, 0, column);
+    }
+  });
+}
+
 }  // namespace
 
 void factor_definite(Work& work, Provider& provider, const char* name, const Tiles& tiles) {
@@ -77,8 +97,7 @@ void check_condition(Work& work, const char* name, const Tiles& factors, const s
   std::vector<std::complex<double>> values(static_cast<std::size_t>(probe.local.size()));
   const View on_host = view(values, probe.local.shape());
   const auto solve_for_values = [&](const auto& order, bool is_adjoint) {
-    const ConstView real_parts = view(reinterpret_cast<const double*>(values.data()), on_host.shape(), {2, 2});
-    work.step([&] { copy(work.context, is_complex(probe.dtype()) ? on_host : real_parts, probe.local); });
+    work.step([&] { copy_numbers(work.context, values, probe.local); });
     for (Sweep sweep : order) {
       sweep.is_adjoint = sweep.is_adjoint != is_adjoint;
       substitute(work, factors, sweep, probe);
@@ -179,9 +198,14 @@ struct Factorization::State {
   void solve_in_place(Work& work, bool is_adjoint, const Tiles& x) const {
     if (method == Method::lu) return provider->solve_lu(work, *factors, extra, is_adjoint, x);
     if (method == Method::cholesky) return provider->solve_cholesky(work, *factors, x);
-    if (method == Method::qr && !is_adjoint) provider->multiply_by_q(work, *factors, extra, true, x);
-    substitute(work, *factors, {.is_lower = sweeps[0].is_lower, .is_adjoint = is_adjoint}, x);
-    if (method == Method::qr && is_adjoint) provider->multiply_by_q(work, *factors, extra, false, x);
+    const Sweep sweep{.is_lower = sweeps[0].is_lower, .is_adjoint = is_adjoint};
+    if (method != Method::qr) return substitute(work, *factors, sweep, x);
+    const std::vector<double> headroom = headroom_for(work, x);
+    scale_columns(work, x, headroom, false);
+    if (!is_adjoint) provider->multiply_by_q(work, *factors, extra, true, x);
+    substitute(work, *factors, sweep, x);
+    if (is_adjoint) provider->multiply_by_q(work, *factors, extra, false, x);
+    scale_columns(work, x, headroom, true);
   }
 
   Communicator ranks;

@@ -1,8 +1,7 @@
 // MUMPS has no Hermitian type. Such a matrix goes as the real symmetric one of twice its order, as on one rank.
 
-#include "distributed/solvers/mumps.hpp"
-
 #include "distributed/solvers/mumps_library.hpp"
+#include "distributed/solvers/sparse_factors.hpp"
 
 #if __has_include(<dmumps_c.h>)
 #include <cmumps_c.h>
@@ -30,7 +29,6 @@ enum Job : std::int8_t { end = -2, begin = -1, analysis = 1, factorization = 2, 
 enum Control : std::uint8_t {
   scaling = 8,
   spare_room = 14,
-  by_blocks = 15,
   matrix_form = 18,
   sides_form = 20,
   solution_form = 21,
@@ -47,11 +45,6 @@ enum Failure : std::int8_t {
 };
 /// In INFO: how many unknowns this rank solves for.
 constexpr int own_pivots = 23;
-/// Up to these orders a rank's rows may count as one dense block: at once, and where a parallel ordering fails.
-constexpr int small_order = 1000;
-constexpr int middling_order = 4000;
-/// With fewer, MUMPS often refuses the tree that PT-Scotch gives it.
-constexpr int few_rows_a_rank = 100;
 
 template <class Instance>
 class Mumps final : public SparseFactors {
@@ -98,27 +91,24 @@ class Mumps final : public SparseFactors {
     entry_(&own_);
   }
 
-  void analyse(Work& work, const SparseRows& rows, bool gathers_pattern) {
+  /// Returns why it cannot, if so.
+  std::optional<std::string> analyse(Work& work, const SparseRows& rows, bool gathers_pattern) {
     own_.n = parts_ * order_;
     take(work, rows);
-    control(analysis_form) = 1;
-    if (gathers_pattern || work.ranks.size() == 1) {
+    info_.provider = "mumps";
+    if (gathers_pattern) {
       info_.ordering = "MUMPS's";
+      control(analysis_form) = 1;
       run(work, Job::analysis);
-    } else if (order_ <= small_order || order_ / work.ranks.size() < few_rows_a_rank) {
-      analyse_by_slabs(work);
-    } else if (const std::optional<std::string> obstacle = analyse_in_parallel(work)) {
-      if (order_ > middling_order) {
-        fail<LibraryError>("{}: {}, so the ranks cannot order a together; with the option gather_pattern, rank 0 does",
-                           work.operation, *obstacle);
-      }
-      analyse_by_slabs(work);
+    } else if (std::optional<std::string> obstacle = analyse_in_parallel(work)) {
+      return obstacle;
     }
     is_singular_ = told(status) == singular_pattern || told(status) == no_entries;
-    if (is_singular_) return;
+    if (is_singular_) return std::nullopt;
     check(work, "analysis");
     info_.factor_entries = counted(estimated_entries);
     info_.memory.host_peak = told(megabytes) * std::int64_t{1000000};
+    return std::nullopt;
   }
 
   bool factorize(Work& work, const SparseRows& rows) override {
@@ -211,23 +201,7 @@ class Mumps final : public SparseFactors {
   }
   [[nodiscard]] bool lacks_room() const { return is_any_of({-8, -9, -17, -20}); }
 
-  /// Rank 0 learns only which slabs have entries in each other's columns.
-  void analyse_by_slabs(Work& work) {
-    work.together([&] {
-      for (int rank = 0; rank <= work.ranks.size(); ++rank) {
-        const int start = parts_ * first_of(rank, order_, work.ranks.size()) + 1;
-        if (rank == 0 || start > slab_starts_.back()) slab_starts_.push_back(start);
-      }
-    });
-    own_.nblk = static_cast<int>(slab_starts_.size()) - 1;
-    own_.blkptr = slab_starts_.data();
-    info_.ordering = "slabs";
-    control(analysis_form) = 1;
-    control(by_blocks) = 1;
-    run(work, Job::analysis);
-  }
-
-  /// Returns why it cannot, if so.
+  /// Left to choose, it always gathers the pattern.
   std::optional<std::string> analyse_in_parallel(Work& work) {
     // 5.8 crashes or hangs on arrows and on full matrices. 5.5 does not.
     if (release() != "5.5" && may_have_dense_line(work, own_.n, rows_, columns_))
@@ -308,24 +282,21 @@ class Mumps final : public SparseFactors {
   Real usual_threshold_ = 0;
   bool is_singular_ = false;
   int solved_here_ = 0;
-  std::vector<int> slab_starts_;
   std::vector<int> rows_;
   std::vector<int> columns_;
   std::vector<Scalar> values_;
 };
 
 template <class Instance>
-std::unique_ptr<SparseFactors> analysed(Work& work, const SparseRows& rows, bool gathers_pattern,
-                                        sparse::SolverInfo& info) {
+Analysis analysed(Work& work, const SparseRows& rows, bool gathers_pattern, sparse::SolverInfo& info) {
   auto made = std::make_unique<Mumps<Instance>>(work, rows, info);
-  made->analyse(work, rows, gathers_pattern);
+  if (std::optional<std::string> obstacle = made->analyse(work, rows, gathers_pattern)) return *obstacle;
   return made;
 }
 
 }  // namespace
 
-std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& rows, bool gathers_pattern,
-                                                 sparse::SolverInfo& info) {
+Analysis analysed_by_mumps(Work& work, const SparseRows& rows, bool gathers_pattern, sparse::SolverInfo& info) {
   switch (rows.is_hermitian() ? real_dtype(rows.dtype) : rows.dtype) {
     case Dtype::float32: return analysed<SMUMPS_STRUC_C>(work, rows, gathers_pattern, info);
     case Dtype::float64: return analysed<DMUMPS_STRUC_C>(work, rows, gathers_pattern, info);
@@ -340,8 +311,8 @@ std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& r
 
 namespace gnomon::distributed {
 
-std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& /*rows*/, bool /*gathers_pattern*/,
-                                                 sparse::SolverInfo& /*info*/) {
+Analysis analysed_by_mumps(Work& work, const SparseRows& /*rows*/, bool /*gathers_pattern*/,
+                           sparse::SolverInfo& /*info*/) {
   fail<LibraryError>("{}: this build lacks MUMPS: {}, and build again", work.operation, how_to_install_mumps);
 }
 

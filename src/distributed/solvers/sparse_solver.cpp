@@ -6,7 +6,7 @@
 
 #include "core/format.hpp"
 #include "distributed/shares.hpp"
-#include "distributed/solvers/mumps.hpp"
+#include "distributed/solvers/sparse_factors.hpp"
 #include "sparse_solver/criteria.hpp"
 
 namespace gnomon::distributed {
@@ -16,6 +16,11 @@ using sparse::Strategy;
 using sparse::direct::Criteria;
 
 constexpr const char* operation = "sparse solver";
+/// Up to this order the dense solver serves. With few rows a rank, MUMPS often refuses a parallel ordering.
+constexpr std::int64_t small_order = 1000;
+/// It also does up to this one, where that fails.
+constexpr std::int64_t most_dense_order = 4000;
+
 /// Without a matching, equilibration may leave errors that the norms do not show. So refinement also goes on, while it
 /// gains, until each row's own error is within this multiple of the bound.
 constexpr double slack_of_a_row = 16;
@@ -94,6 +99,7 @@ class SparseSolver::State {
     return report;
   }
 
+  [[nodiscard]] bool has_factors() const { return has_factors_; }
   void abandon() { static_cast<void>(factors_.release()); }
 
   int exceptions_at_birth = std::uncaught_exceptions();
@@ -120,11 +126,22 @@ class SparseSolver::State {
                 static_cast<int>(options.type), static_cast<int>(options.view), *options.dtype, options.gather_pattern);
   }
 
+  std::unique_ptr<SparseFactors> analysed(Work& work, const SparseRows& rows) {
+    const bool gathers = options.gather_pattern || ranks.size() == 1;
+    if (!gathers && order_ <= small_order) return dense_factors(rows, info);
+    Analysis analysis = analysed_by_mumps(work, rows, gathers, info);
+    const std::string* obstacle = std::get_if<std::string>(&analysis);
+    if (obstacle == nullptr) return std::get<0>(std::move(analysis));
+    if (order_ <= most_dense_order) return dense_factors(rows, info);
+    fail<LibraryError>("{}: {}, so the ranks cannot order a together; with the option gather_pattern, rank 0 does",
+                       operation, *obstacle);
+  }
+
   void take(Work& work, SparseRows rows) {
     const int is_new = factors_ && same_pattern(rows, *rows_) ? 0 : 1;
     if (std::ranges::max(ranks.group().one_from_each(is_new)) == 1 && order_ > 0) {
       factors_.reset();
-      factors_ = analysed_by_mumps(work, rows, options.gather_pattern, info);
+      factors_ = analysed(work, rows);
       ++info.analyses;
     }
     rows_ = std::move(rows);
@@ -268,9 +285,7 @@ class SparseSolver::State {
         warn_of(work, condition);
     }
     round(x, width, true);
-    const ConstView real_parts =
-        view(reinterpret_cast<const double*>(x.data()), sides.shape(), {2 * sides.shape()[1], 2});
-    work.together([&] { copy(work.context, is_complex(sides.dtype()) ? view(x, sides.shape()) : real_parts, sides); });
+    work.together([&] { copy_numbers(work.context, x, sides); });
     return std::nullopt;
   }
 
@@ -293,6 +308,7 @@ SparseSolver::~SparseSolver() {
 
 Dtype SparseSolver::dtype() const { return *state_->options.dtype; }
 sparse::SolverInfo SparseSolver::info() const { return state_->info; }
+bool SparseSolver::has_factors() const { return state_->has_factors(); }
 
 void SparseSolver::factorize(const Context& context, const SparseOperand& a) {
   state_->factorize({context, state_->ranks, operation}, a);

@@ -97,6 +97,12 @@ void Work::fill(const ConstView& local, double value) {
   });
 }
 
+void copy_numbers(const Context& context, const std::vector<std::complex<double>>& numbers, const View& matrix) {
+  const Dims& shape = matrix.shape();
+  const ConstView real_parts = view(reinterpret_cast<const double*>(numbers.data()), shape, {2 * shape[1], 2});
+  copy(context, is_complex(matrix.dtype()) ? view(numbers, shape) : real_parts, matrix);
+}
+
 Operand conjugated(const Operand& matrix) {
   return {is_complex(matrix.local.dtype()) ? matrix.local.conjugated() : matrix.local, matrix.distribution};
 }

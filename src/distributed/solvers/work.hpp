@@ -58,6 +58,9 @@ class Work {
   Attempt attempt_;
 };
 
+/// From the host, in C order. A real array takes the real parts.
+void copy_numbers(const Context& context, const std::vector<std::complex<double>>& numbers, const View& matrix);
+
 Operand conjugated(const Operand& matrix);
 Operand adjoint(const Operand& matrix);
 

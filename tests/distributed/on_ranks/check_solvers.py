@@ -100,6 +100,17 @@ def test_least_squares_and_qr(job, vendor, shape):
         job.assert_share(abs(found), abs(r), where if r.shape == shape else like(where), 1e-13)
 
 
+@pytest.mark.parametrize(("shape", "dtype"), [((N, 7), np.float32), ((7, N), np.complex128)])
+def test_right_hand_sides_whose_norm_overflows(job, vendor, shape, dtype):
+    a = 4 * np.ones(shape, dtype) + 4 * np.eye(*shape, dtype=dtype)
+    b = job.rng.uniform(1, 1.5, (shape[0], 3)).astype(dtype)
+    scales = np.array([1, 2.0 ** (np.finfo(dtype).maxexp - 1), np.finfo(dtype).tiny * 2**24], b.real.dtype)
+    shares = job.share(a, Slab.X), job.share(b * scales, Slab.X)
+    x = linalg.solve(*shares, distributions=ROWS, method="qr", **vendor)
+    expected = (np.linalg.pinv(a.astype(np.complex128)) @ b).real.astype(dtype)
+    job.assert_share(x / job.package.asarray(scales), expected, Slab.X, 200 * np.finfo(dtype).eps)
+
+
 def test_hermitian_decompositions(job, vendor):
     a, b = job.random((N, N), np.complex128), regular(job, np.complex128)
     shares = job.share(a, Slab.X), job.share(b, Slab.Y)
@@ -179,7 +190,7 @@ def test_bad_arguments_raise_on_every_rank(job):
     with pytest.raises(TypeError, match="inplace_b needs b to be float64, not float32"):
         linalg.direct_solver(a, b.astype(np.float32), distributions=ROWS)
     if not job.on_gpu:
-        huge = np.broadcast_to(1.0, Slab.X.shape(job.rank, (120_000, 120_000)))
+        huge = np.broadcast_to(1.0, Slab.X.shape(job.rank, (50_000 * job.size,) * 2))
         with pytest.raises(ValueError, match="ScaLAPACK's 32-bit indices"):
             linalg.Factorization(huge, distribution=Slab.X, provider="scalapack")
     if job.on_gpu and distributed.get_context().nccl_comm is None:

@@ -12,6 +12,7 @@ from gnomon.distributed.sparse import DirectSolverMatrixViewType as View
 from gnomon.linalg import LinAlgError
 
 N = 36
+SHAPES = ["grid", "a grid in no order", "arrow", "diagonal", "a grid among lone rows"]
 
 
 def laplacian():
@@ -21,6 +22,12 @@ def laplacian():
 
 def solved(job, a, b, **options):
     return sparse.direct_solver(sp.csr_array(job.part(a, Slab.X)), job.part(b, Slab.X), options=options)
+
+
+@pytest.fixture(params=[False, True], ids=["dense", "gathered"])
+def options(request):
+    """A small matrix goes to MUMPS on several ranks only if its pattern may be gathered."""
+    return {"gather_pattern": request.param}
 
 
 @pytest.fixture(autouse=True)
@@ -41,13 +48,13 @@ def mumps(job):
         pytest.skip(str(error))
 
 
-def test_any_distributions_solve_within_the_bound(job):
+def test_any_distributions_solve_within_the_bound(job, options):
     scales = 10 ** job.rng.uniform(-8, 8, (2, N))
     a = (laplacian() * job.random((N, N), np.complex128))[::-1] * np.outer(*scales)
     b = job.random((N, 2))
     for of_a, of_b in zip(job.distributions(a.shape), job.distributions(b.shape)[::-1], strict=True):
         shares = sp.coo_array(job.part(a, of_a)), job.part(b, of_b)
-        with sparse.DirectSolver(*shares, distributions=[of_a, of_b]) as solver:
+        with sparse.DirectSolver(*shares, distributions=[of_a, of_b], options=options) as solver:
             solver.plan()
             solver.factorize()
             x = redistribute(solver.solve(), of_b, Replicated())
@@ -58,11 +65,11 @@ def test_any_distributions_solve_within_the_bound(job):
         np.testing.assert_allclose(x, gnomon.sparse.advanced.direct_solver(sp.csr_array(a), b, execution="cpu"), 1e-9)
 
 
-def test_scaling_costs_no_accuracy(job):
+def test_scaling_costs_no_accuracy(job, options):
     for _ in range(8):
         rows, columns = 2.0 ** job.rng.integers(-27, 27, (2, N))
         a, x = laplacian()[::-1], job.rng.integers(1, 9, N)
-        found = solved(job, a * np.outer(rows, columns), rows * (a @ x))
+        found = solved(job, a * np.outer(rows, columns), rows * (a @ x), **options)
         np.testing.assert_allclose(found, job.part(x / columns, Slab.X), 1e-12)
 
 
@@ -71,10 +78,11 @@ def patterned(shape, n):
     if shape == "arrow":
         a[0, 1:] = a[1:, 0] = 0.01
     elif shape != "diagonal":
-        side = int(n**0.5) if shape == "grid" else 8
+        side = 8 if shape == "a grid among lone rows" else int(n**0.5)
         line = sp.diags_array([-1.0, 3.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
         a[: side**2, : side**2] = sp.kronsum(line, line)
-    return a.tocsr()
+    order = np.random.default_rng(0).permutation(n) if shape == "a grid in no order" else np.arange(n)
+    return a.tocsr()[order][:, order]
 
 
 def assert_solves_by_rows(job, a, **options):
@@ -83,12 +91,12 @@ def assert_solves_by_rows(job, a, **options):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("shape", ["grid", "arrow", "diagonal", "a grid among lone rows"])
+@pytest.mark.parametrize("shape", SHAPES)
 def test_any_pattern_of_middling_order_is_taken(job, shape):
     assert_solves_by_rows(job, patterned(shape, 1200))
 
 
-@pytest.mark.parametrize("shape", ["grid", "arrow", "diagonal", "a grid among lone rows"])
+@pytest.mark.parametrize("shape", SHAPES)
 def test_a_large_pattern_is_ordered_in_parallel_or_refused(job, shape):
     a, refusal = patterned(shape, 4200), None
     try:
@@ -107,12 +115,12 @@ def test_ranks_must_agree_to_gather(job):
         solved(job, laplacian(), np.ones(N), gather_pattern=job.is_last)
 
 
-def test_values_and_patterns_may_change(job):
+def test_values_and_patterns_may_change(job, options):
     a, b = laplacian().astype(np.float32), job.random(N, np.float32)
     # The last rank has every row.
     rows = Box((0, 0), (N if job.is_last else 0, N))
     own = sp.csr_array(job.part(np.triu(a), rows))
-    options = {"sparse_system_type": Type.SPD, "sparse_system_view": View.UPPER}
+    options |= {"sparse_system_type": Type.SPD, "sparse_system_view": View.UPPER}
     with sparse.DirectSolver(own, job.part(b, Slab.X), distributions=[rows, Slab.X], options=options) as solver:
         solver.plan()
         with pytest.raises(ValueError, match="call factorize first"):
@@ -131,8 +139,10 @@ def test_values_and_patterns_may_change(job):
         solver.solve()
 
 
-def test_one_ranks_exception_waits_for_no_other(job):
-    solver = sparse.DirectSolver(sp.csr_array(job.part(laplacian(), Slab.X)), job.part(np.ones(N), Slab.X))
+def test_one_ranks_exception_waits_for_no_other(job, options):
+    solver = sparse.DirectSolver(
+        sp.csr_array(job.part(laplacian(), Slab.X)), job.part(np.ones(N), Slab.X), options=options
+    )
     solver.plan()
     if job.is_last:
         with pytest.raises(ZeroDivisionError), solver:
@@ -142,11 +152,11 @@ def test_one_ranks_exception_waits_for_no_other(job):
     job.assert_share(solved(job, 2 * np.eye(N), np.ones(N)), np.full(N, 0.5), Slab.X)
 
 
-def test_a_singular_matrix_raises_or_warns(job):
+def test_a_singular_matrix_raises_or_warns(job, options):
     floating = laplacian() - np.diag(laplacian().sum(1))
     for a in (floating, floating * np.outer(*job.rng.uniform(1, 2, (2, N))), np.ones((N, N))):
         with warnings.catch_warnings(action="error"), pytest.raises((LinAlgError, RuntimeWarning), match="singular"):
-            solved(job, a, job.random(N))
+            solved(job, a, job.random(N), **options)
 
 
 def test_bad_operands_raise_on_every_rank(job):

@@ -1,6 +1,8 @@
 #pragma once
 
-// Parallel MUMPS, with the matrix, the right-hand sides and the solution all distributed. It is not trusted.
+// The factors of a sparse matrix, with it, the right-hand sides and the solution all distributed. They are not trusted.
+
+#include <variant>
 
 #include "distributed/solvers/sparse_rows.hpp"
 
@@ -20,8 +22,13 @@ class SparseFactors {
   virtual std::vector<Number> solve(Work& work, const std::vector<Number>& b, std::size_t width) = 0;
 };
 
-/// Analyses the pattern, of an order of 1 or more. The factors follow the strategy of `info`, and keep its counts.
-std::unique_ptr<SparseFactors> analysed_by_mumps(Work& work, const SparseRows& rows, bool gathers_pattern,
-                                                 sparse::SolverInfo& info);
+/// Or else why the ranks cannot order the pattern together.
+using Analysis = std::variant<std::unique_ptr<SparseFactors>, std::string>;
+
+/// Of an order of 1 or more. The factors follow the strategy of `info`, and keep its counts.
+Analysis analysed_by_mumps(Work& work, const SparseRows& rows, bool gathers_pattern, sparse::SolverInfo& info);
+
+/// By the dense solver, which needs no ordering.
+std::unique_ptr<SparseFactors> dense_factors(const SparseRows& rows, sparse::SolverInfo& info);
 
 }  // namespace gnomon::distributed
