@@ -80,7 +80,7 @@ def patterned(shape, n):
     elif shape != "diagonal":
         side = 8 if shape == "a grid among lone rows" else int(n**0.5)
         line = sp.diags_array([-1.0, 3.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
-        a[: side**2, : side**2] = sp.kronsum(line, line)
+        a = sp.block_diag([sp.kronsum(line, line), a[side**2 :, side**2 :]])
     order = np.random.default_rng(0).permutation(n) if shape == "a grid in no order" else np.arange(n)
     return a.tocsr()[order][:, order]
 
