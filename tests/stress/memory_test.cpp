@@ -3,8 +3,11 @@
 #include <dlfcn.h>
 
 #include <future>
+#include <latch>
+#include <mutex>
 
 #include "core/os.hpp"
+#include "core/thread_pool.hpp"
 #include "cuda/device.hpp"
 #include "stress/heap.hpp"
 #include "stress/workloads.hpp"
@@ -68,6 +71,17 @@ std::int64_t free_bytes_of(Device device) {
   return static_cast<std::int64_t>(unused);
 }
 
+/// One at a time, so that each does all of the call's work itself.
+void on_each_thread_of_the_pool(int threads, const std::function<void()>& call) {
+  std::latch all_there(threads);
+  std::mutex turn;
+  parallel_for(threads, threads, 1, [&](std::int64_t, std::int64_t, int) {
+    all_there.arrive_and_wait();
+    const std::lock_guard lock(turn);
+    call();
+  });
+}
+
 class StressMemory : public DeviceTest {};
 GNOMON_ON_EACH_DEVICE(StressMemory);
 
@@ -93,6 +107,8 @@ TEST_P(StressMemory, StaysFlatOverManyCycles) {
     };
     // The free blocks that malloc keeps for a thread count as in use until it ends.
     const auto run = [&](int count) { std::async(std::launch::async, repeat, count).get(); };
+    // malloc sets up an arena for a thread at its first call, and a helper may get its first work in any cycle.
+    if (device().is_cpu()) on_each_thread_of_the_pool(here.threads(), [&] { repeat(10); });
     run(100);
     const std::size_t pooled = default_pool(device())->bytes_in_use();
     const std::int64_t free_before = free_bytes_of(device());
