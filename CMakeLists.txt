@@ -14,6 +14,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Join.cmake)
 
 add_subdirectory(src)
 if(GNOMON_PYTHON)

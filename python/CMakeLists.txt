@@ -4,11 +4,13 @@ if(NOT nanobind_DIR)
 endif()
 find_package(nanobind CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} src/*.cpp)
 # The extension holds the library's objects, so that a wheel is one file with no path to set.
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS FREE_THREADED ${sources})
 target_link_libraries(_core PRIVATE gnomon_objects gnomon_distributed_objects gnomon_commands)
+target_include_directories(_core PRIVATE src)
 gnomon_precompile(_core <nanobind/nanobind.h>)
+gnomon_join_sources(_core)
 target_link_options(_core PRIVATE LINKER:-z,nodelete)
 gnomon_limit_exports(_core ${PROJECT_SOURCE_DIR}/cmake/extension.map)
 

@@ -11,8 +11,6 @@
 namespace gnomon::python {
 namespace {
 
-using namespace linalg;
-
 template <class Field>
 using Passed = std::conditional_t<std::is_enum_v<Field>, std::uint8_t, Field>;
 
@@ -36,6 +34,7 @@ const char* lasting(const std::string& name) {
 }  // namespace
 
 void bind_dense_tasks(nb::module_& module) {
+  using namespace linalg;
   bind_options<SolveOptions, Method, Form, bool, bool>(module, "SolveTask");
   bind_options<InverseOptions, Method, bool>(module, "InverseTask");
   bind_options<DeterminantOptions, bool>(module, "DeterminantTask");

@@ -8,7 +8,9 @@
 namespace gnomon::python {
 namespace {
 
-using namespace sparse;
+using sparse::Format;
+using sparse::Level;
+namespace formats = sparse::formats;
 
 /// A Level's fields in order, with those of its expression first.
 using LevelFields = std::tuple<int, int, int, int, bool, bool, int, int>;
@@ -17,8 +19,8 @@ Format format_of(std::vector<std::string> dimensions, const std::vector<LevelFie
   std::vector<Level> levels;
   levels.reserve(given.size());
   for (const auto& [dimension, operation, operand, kind, is_unique, is_ordered, bits, count] : given) {
-    levels.push_back({{dimension, static_cast<Expression::Operation>(operation), operand},
-                      static_cast<LevelKind>(kind),
+    levels.push_back({{dimension, static_cast<sparse::Expression::Operation>(operation), operand},
+                      static_cast<sparse::LevelKind>(kind),
                       is_unique,
                       is_ordered,
                       bits,

@@ -13,7 +13,6 @@ namespace gnomon::python {
 namespace {
 
 using sparse::Storage;
-using sparse::Structure;
 
 /// Makes a layout whose arrays are the package's: the call's own where the structure has those, and else copies.
 class Adopter {
@@ -43,14 +42,14 @@ class Adopter {
     return to;
   }
 
-  SparseLayout finish(const Context& transfers, const Structure& source) {
-    const auto structure = std::make_shared<Structure>(source);
+  SparseLayout finish(const Context& transfers, const sparse::Structure& source) {
+    const auto structure = std::make_shared<sparse::Structure>(source);
     structure->device = call_.context().device();
     nb::list in_order;
     structure->replace_arrays([&](const Storage& array) { return adopt(array, in_order); });
     std::size_t next = 0;
     nb::list others;
-    for (const Structure::Level& level : structure->levels) {
+    for (const sparse::Structure::Level& level : structure->levels) {
       for (const bool exists : {level.storage.positions.has_value(), level.storage.coordinates.has_value()})
         layout_.arrays.append(exists ? nb::object(in_order[next++]) : nb::none());
       if (level.segments && structure->recipe().batch_levels > 0) others.append(in_order[next++]);
@@ -129,11 +128,11 @@ sparse::Tensor SparseLayout::with(Call& call, const char* name, nb::handle value
     return {structure, given};
   }
   const nb::ft_lock_guard lock(elsewhere->mutex);
-  std::shared_ptr<const Structure>& kept = elsewhere->copies[given.device().index()];
+  std::shared_ptr<const sparse::Structure>& kept = elsewhere->copies[given.device().index()];
   if (!kept) {
     // Such a call waits for its work, so the copy needs no care for streams.
     const Context there = Context::on(given.device());
-    const auto moved = std::make_shared<Structure>(*structure);
+    const auto moved = std::make_shared<sparse::Structure>(*structure);
     moved->device = given.device();
     moved->replace_arrays([&](const Storage& array) { return copy_to(there, array.view()); });
     there.synchronize();

@@ -8,8 +8,6 @@
 namespace gnomon::python {
 namespace {
 
-using sparse::MatmulPlan;
-
 struct SparseRequest {
   sparse::MatmulOptions options;
   bool transpose_b;
@@ -54,16 +52,17 @@ struct Operands {
   ConstView b;
 };
 
-MatmulPlan plan_product(const SparseRequest& request, const SparseLayout& layout, nb::handle values, nb::handle b,
-                        nb::handle c, const Placement& placement, nb::handle stream) {
+sparse::MatmulPlan plan_product(const SparseRequest& request, const SparseLayout& layout, nb::handle values,
+                                nb::handle b, nb::handle c, const Placement& placement, nb::handle stream) {
   Call call("matmul", placement, stream);
   const Operands given(call, request, layout, values, b, c);
-  return without_gil([&] { return MatmulPlan(call.context(), given.a, given.b.spec(), request.options, given.c); });
+  return without_gil(
+      [&] { return sparse::MatmulPlan(call.context(), given.a, given.b.spec(), request.options, given.c); });
 }
 
-nb::object multiply(const SparseRequest& request, const MatmulPlan* plan, const SparseLayout& layout, nb::handle values,
-                    nb::handle b, nb::handle c, std::complex<double> alpha, std::complex<double> beta,
-                    const Placement& placement, nb::handle stream) {
+nb::object multiply(const SparseRequest& request, const sparse::MatmulPlan* plan, const SparseLayout& layout,
+                    nb::handle values, nb::handle b, nb::handle c, std::complex<double> alpha,
+                    std::complex<double> beta, const Placement& placement, nb::handle stream) {
   Call call("matmul", placement, stream);
   const Operands given(call, request, layout, values, b, c);
   const Context& context = call.context();
@@ -115,7 +114,7 @@ void bind_sparse_matmul(nb::module_& module) {
   const auto any = nb::arg().none();
   nb::class_<SparseRequest>(module, "SparseRequest")
       .def("__init__", initialiser(request_of), one, one, one, one, any, any, any, one);
-  nb::class_<MatmulPlan, BasicPlan>(module, "SparsePlan")
+  nb::class_<sparse::MatmulPlan, BasicPlan>(module, "SparsePlan")
       .def("__init__", initialiser(plan_product), one, one, one, any, any, one, any);
   module.def("sparse_matmul", multiply, one, any, one, one, any, any, one, one, one, any);
   module.def("sparse_times_sparse", multiply_sparse, one, one, one, one, one, any);

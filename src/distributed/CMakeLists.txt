@@ -9,6 +9,7 @@ target_link_libraries(gnomon_distributed_objects PUBLIC gnomon_settings)
 # It arranges the work of other libraries, so little of its own time counts.
 target_compile_options(gnomon_distributed_objects PRIVATE $<$<CONFIG:Release>:-O1>)
 gnomon_precompile(gnomon_distributed_objects)
+gnomon_join_sources(gnomon_distributed_objects)
 if(GNOMON_MUMPS_INCLUDE_DIR)
   target_include_directories(gnomon_distributed_objects SYSTEM PRIVATE ${GNOMON_MUMPS_INCLUDE_DIR})
 endif()

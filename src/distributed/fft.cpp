@@ -10,7 +10,7 @@
 namespace gnomon::distributed {
 namespace {
 
-constexpr const char* operation = "fft";
+constexpr const char* fft_name = "fft";
 
 /// Where a step's result lies.
 enum class Place : std::uint8_t { first_buffer, second_buffer, output, input };
@@ -57,7 +57,7 @@ fft::Options local_options(const FftOptions& options, const Dims& axes, std::int
 struct FftPlan::State {
   State(const Context& context, Communicator all, const Distributed<Spec>& operand, const FftOptions& options)
       : ranks(std::move(all)), input(operand.local) {
-    ranks.agree(operation, [&] {
+    ranks.agree(fft_name, [&] {
       require_context(ranks, context);
       words = checked_share(ranks, "the input", operand);
       lay_out(operand, options);
@@ -65,7 +65,7 @@ struct FftPlan::State {
       return words;
     });
     const bool by_columns = lies_by_columns(ranks, input);
-    ranks.agree(operation, [&] {
+    ranks.agree(fft_name, [&] {
       plan_steps(context, operand, options, by_columns);
       return std::string();
     });
@@ -75,7 +75,7 @@ struct FftPlan::State {
     const Dims& shape = operand.distribution.shape();
     if (shape.size() < 2) fail<ValueError>("the array has shape {}; expected two axes or more", shape);
     const Dims axes =
-        options.axes.empty() ? all_axes(input.rank()) : normalized_axes(operation, options.axes, input.rank());
+        options.axes.empty() ? all_axes(input.rank()) : normalized_axes(fft_name, options.axes, input.rank());
     last = axes.back();
     const fft::Options whole = local_options(options, axes, last);
     const Spec result = fft::result_spec(Spec::contiguous(input.dtype, shape), whole);
@@ -153,7 +153,7 @@ void FftPlan::execute(const Context& context, const ConstView& input, const View
   std::array<Array, 2> buffers;
   Array packing;
   ConstView source = input;
-  plan.ranks.agree(operation, [&] {
+  plan.ranks.agree(fft_name, [&] {
     require_context(plan.ranks, context);
     require_planned("the input", input.spec(), plan.input);
     require_planned("the output", output.spec(), this->output().local);
@@ -185,13 +185,13 @@ void FftPlan::execute(const Context& context, const ConstView& input, const View
     }
     source = target;
   }
-  attempt.settle(plan.ranks.group(), operation);
+  attempt.settle(plan.ranks.group(), fft_name);
 }
 
 Distributed<Array> transform(const Context& context, const Communicator& ranks, const Operand& x,
                              const FftOptions& options) {
   const FftPlan plan(context, ranks, x.spec(), options);
-  const Array result = allocate(context, ranks, operation, plan.output().local);
+  const Array result = allocate(context, ranks, fft_name, plan.output().local);
   plan.execute(context, x.local, result);
   return {result, plan.output().distribution};
 }

@@ -13,7 +13,7 @@ namespace {
 using linalg::Activation;
 using linalg::BiasGradient;
 
-constexpr const char* operation = "matmul";
+constexpr const char* matmul_name = "matmul";
 
 void check_problem(const MatmulDistributions& distributions, const linalg::MatmulSpecs& specs,
                    const linalg::MatmulOptions& options) {
@@ -102,7 +102,7 @@ struct MatmulPlan::State {
         const MatmulOptions& chosen)
       : ranks(std::move(all)), specs(std::move(given)), options(chosen.local) {
     const auto& [a, b, d] = distributions;
-    ranks.agree(operation, [&] {
+    ranks.agree(matmul_name, [&] {
       require_context(ranks, context);
       check_problem(distributions, specs, options);
       words = checked_share(ranks, "a", {specs.a.array, a}) + checked_share(ranks, "b", {specs.b.array, b});
@@ -124,7 +124,7 @@ struct MatmulPlan::State {
     });
     const std::array by_columns{lies_by_columns(ranks, specs.a.array), lies_by_columns(ranks, specs.b.array),
                                 lies_by_columns(ranks, outputs.d)};
-    ranks.agree(operation, [&] {
+    ranks.agree(matmul_name, [&] {
       plan(context, distributions, chosen.algorithm, by_columns);
       return std::string();
     });
@@ -244,7 +244,7 @@ void MatmulPlan::execute(const Context& context, const linalg::MatmulOperands& o
   Array unfinished;
   Array moved_c;
   Array packing;
-  plan.ranks.agree(operation, [&] {
+  plan.ranks.agree(matmul_name, [&] {
     require_context(plan.ranks, context);
     require_all_planned(operands.specs(), plan.specs);
     require_all_planned(results, plan.outputs);
@@ -279,7 +279,7 @@ void MatmulPlan::execute(const Context& context, const linalg::MatmulOperands& o
                         results.d, true);
     });
   }
-  attempt.settle(plan.ranks.group(), operation);
+  attempt.settle(plan.ranks.group(), matmul_name);
   if (plan.gradient) plan.gradient->run(context, used, *results.bias_gradient);
   if (plan.options.amax) take_largest(context, plan.ranks, *results.amax);
   if (plan.options.auxiliary_amax) take_largest(context, plan.ranks, *results.auxiliary_amax);
@@ -289,7 +289,7 @@ Distributed<Array> matmul(const Context& context, const Communicator& ranks, con
                           const Distribution& distribution, const MatmulOptions& options) {
   const linalg::MatmulOperands operands{.a = a.local, .b = b.local};
   const MatmulPlan plan(context, ranks, {a.distribution, b.distribution, distribution}, operands.specs(), options);
-  const Array d = allocate(context, ranks, operation, plan.outputs().d);
+  const Array d = allocate(context, ranks, matmul_name, plan.outputs().d);
   plan.execute(context, operands, d);
   return {d, distribution};
 }

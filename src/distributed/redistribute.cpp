@@ -9,7 +9,7 @@
 namespace gnomon::distributed {
 namespace {
 
-constexpr const char* operation = "redistribute";
+constexpr const char* redistribute_name = "redistribute";
 
 std::string checked_pair(const Context& context, const Communicator& ranks, const Distributed<Spec>& input,
                          const Distributed<Spec>& output) {
@@ -19,7 +19,7 @@ std::string checked_pair(const Context& context, const Communicator& ranks, cons
                      output.distribution.shape());
   if (is_complex(input.local.dtype) && !is_complex(output.local.dtype))
     fail<TypeError>("the input is {}, which does not convert to {}", input.local.dtype, output.local.dtype);
-  require_writable(operation, "the output", output.local);
+  require_writable(redistribute_name, "the output", output.local);
   return checked_share(ranks, "the input", input) + checked_share(ranks, "the output", output);
 }
 
@@ -48,7 +48,7 @@ RedistributePlan::RedistributePlan(const Context& context, const Communicator& r
 RedistributePlan::RedistributePlan(const Context& context, const Communicator& ranks, const Distributed<Spec>& input,
                                    const Distributed<Spec>& output) {
   State state{ranks, input.local, output, {}, {}};
-  ranks.agree(operation, [&] { return state.words = checked_pair(context, ranks, input, output); });
+  ranks.agree(redistribute_name, [&] { return state.words = checked_pair(context, ranks, input, output); });
   state.exchange.emplace(ranks, input, output, lies_by_columns(ranks, input.local));
   state_ = detail::PlanState(std::make_shared<const State>(std::move(state)));
 }
@@ -67,7 +67,7 @@ void RedistributePlan::execute(const Context& context, const ConstView& input, c
   Array workspace;
   Array set_aside;
   ConstView source = input;
-  plan.ranks.agree(operation, [&] {
+  plan.ranks.agree(redistribute_name, [&] {
     require_context(plan.ranks, context);
     require_planned("the input", input.spec(), plan.input);
     require_planned("the output", output.spec(), plan.output.local);
@@ -77,13 +77,13 @@ void RedistributePlan::execute(const Context& context, const ConstView& input, c
   });
   Attempt attempt;
   plan.exchange->start(context, source, output, workspace.data(), attempt)();
-  attempt.settle(plan.ranks.group(), operation);
+  attempt.settle(plan.ranks.group(), redistribute_name);
 }
 
 Distributed<Array> redistribute(const Context& context, const Communicator& ranks, const Operand& x,
                                 const Distribution& distribution) {
   const RedistributePlan plan(context, ranks, x.spec(), distribution);
-  const Array result = allocate(context, ranks, operation, plan.output().local);
+  const Array result = allocate(context, ranks, redistribute_name, plan.output().local);
   plan.execute(context, x.local, result);
   return {result, distribution};
 }

@@ -10,7 +10,7 @@
 namespace gnomon::fft {
 namespace {
 
-constexpr const char* operation = "convolve";
+constexpr const char* convolve_name = "convolve";
 
 struct ConvolveProblem {
   Spec x;
@@ -35,7 +35,7 @@ Dims result_shape(const ConvolveProblem& problem, ConvolveMode mode) {
     const bool convolved = problem.axes.contains(axis);
     if (!convolved && x[axis] != kernel[axis] && x[axis] != 1 && kernel[axis] != 1) {
       fail<ValueError>("{}: x has shape {} and kernel {}; along axis {}, which is not convolved, they must broadcast",
-                       operation, x, kernel, axis);
+                       convolve_name, x, kernel, axis);
     }
     shape.push_back(mode == ConvolveMode::valid && convolved ? std::abs(x[axis] - kernel[axis]) + 1
                                                              : problem.full_extent(axis));
@@ -46,7 +46,7 @@ Dims result_shape(const ConvolveProblem& problem, ConvolveMode mode) {
   if (mode == ConvolveMode::valid && !covers(x, kernel) && !covers(kernel, x)) {
     fail<ValueError>(
         "{}: x has shape {} and kernel {}; in mode 'valid' one must be at least as long along every convolved axis",
-        operation, x, kernel);
+        convolve_name, x, kernel);
   }
   return mode == ConvolveMode::same ? x : shape;
 }
@@ -54,19 +54,20 @@ Dims result_shape(const ConvolveProblem& problem, ConvolveMode mode) {
 ConvolveProblem state_problem(const Context& context, const Spec& x, const Spec& kernel, const Spec* output,
                               const ConvolveOptions& options) {
   const Device device = context.device();
-  require_on(device, operation, "x", x);
-  require_on(device, operation, "kernel", kernel);
-  require_provider(operation, options.provider, device, {"fused", "separate"}, {"fused", "separate"});
-  const Dtype precision = std::max(result_precision(operation, "x", x), result_precision(operation, "kernel", kernel));
+  require_on(device, convolve_name, "x", x);
+  require_on(device, convolve_name, "kernel", kernel);
+  require_provider(convolve_name, options.provider, device, {"fused", "separate"}, {"fused", "separate"});
+  const Dtype precision =
+      std::max(result_precision(convolve_name, "x", x), result_precision(convolve_name, "kernel", kernel));
   const Dtype dtype = is_complex(x.dtype) || is_complex(kernel.dtype) ? complex_dtype(precision) : precision;
   if (x.rank() != kernel.rank()) {
-    fail<ValueError>("{}: x has shape {} and kernel {}; they must have the same number of axes", operation, x.shape,
+    fail<ValueError>("{}: x has shape {} and kernel {}; they must have the same number of axes", convolve_name, x.shape,
                      kernel.shape);
   }
 
   ConvolveProblem problem{canonical(x), canonical(kernel), {},
                           {},           options.provider,  device.is_cpu() ? context.threads() : 0};
-  const Dims named = options.axes.empty() ? all_axes(x.rank()) : normalized_axes(operation, options.axes, x.rank());
+  const Dims named = options.axes.empty() ? all_axes(x.rank()) : normalized_axes(convolve_name, options.axes, x.rank());
   for (const std::int64_t axis : x.axis_order()) {
     if (named.contains(axis) && x.shape[axis] > 1 && kernel.shape[axis] > 1) problem.axes.push_back(axis);
   }
@@ -74,8 +75,8 @@ ConvolveProblem state_problem(const Context& context, const Spec& x, const Spec&
   if (output == nullptr) {
     problem.output = dense_result(at_least_single(dtype), shape, x, options.result_layout);
   } else {
-    widened_dtype(operation, dtype, output->dtype);
-    problem.output = checked_output(operation, *output, shape, device);
+    widened_dtype(convolve_name, dtype, output->dtype);
+    problem.output = checked_output(convolve_name, *output, shape, device);
   }
   return problem;
 }
@@ -102,11 +103,11 @@ void select_middle(const ConvolveProblem& problem, Convolution& convolution) {
   }
 }
 
-std::shared_ptr<const Schedule> schedule_for(const ConvolveProblem& problem) {
-  const CacheKey key(operation, problem.x, problem.kernel, problem.output, problem.axes, problem.provider,
+std::shared_ptr<const Schedule> convolve_schedule(const ConvolveProblem& problem) {
+  const CacheKey key(convolve_name, problem.x, problem.kernel, problem.output, problem.axes, problem.provider,
                      problem.threads);
   return cached<Schedule>(key, [&] {
-    ScheduleBuilder builder(operation, problem.x.device, problem.threads);
+    ScheduleBuilder builder(convolve_name, problem.x.device, problem.threads);
     Convolution convolution{builder.operand("x", problem.x),
                             builder.operand("kernel", problem.kernel),
                             builder.operand("output", problem.output),
@@ -119,8 +120,8 @@ std::shared_ptr<const Schedule> schedule_for(const ConvolveProblem& problem) {
     }
     return builder.finish(text("along axes {}", problem.axes), choice.name(), choice.reason,
                           [problem](std::span<const Spec> specs) {
-                            return schedule_for({canonical(specs[0]), canonical(specs[1]), canonical(specs[2]),
-                                                 problem.axes, problem.provider, problem.threads});
+                            return convolve_schedule({canonical(specs[0]), canonical(specs[1]), canonical(specs[2]),
+                                                      problem.axes, problem.provider, problem.threads});
                           });
   });
 }
@@ -128,11 +129,11 @@ std::shared_ptr<const Schedule> schedule_for(const ConvolveProblem& problem) {
 }  // namespace
 
 ConvolvePlan::ConvolvePlan(const Context& context, const Spec& x, const Spec& kernel, const ConvolveOptions& options)
-    : BasicPlan(schedule_for(state_problem(context, x, kernel, nullptr, options))) {}
+    : BasicPlan(convolve_schedule(state_problem(context, x, kernel, nullptr, options))) {}
 
 ConvolvePlan::ConvolvePlan(const Context& context, const Spec& x, const Spec& kernel, const Spec& output,
                            const ConvolveOptions& options)
-    : BasicPlan(schedule_for(state_problem(context, x, kernel, &output, options))) {}
+    : BasicPlan(convolve_schedule(state_problem(context, x, kernel, &output, options))) {}
 
 void ConvolvePlan::execute(const Context& context, const ConstView& x, const ConstView& kernel, const View& output,
                            Workspace workspace) const {

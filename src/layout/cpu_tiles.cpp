@@ -8,7 +8,7 @@ namespace gnomon::layout {
 namespace {
 
 // A tile this large has runs that memory is quick at, and still fits the second cache and a thread's stack.
-constexpr std::int64_t max_tile_bytes = 128 << 10;
+constexpr std::int64_t max_cpu_tile_bytes = 128 << 10;
 constexpr std::int64_t max_tile_side = 1024;
 
 /// Moves to `run` the loop that continues it in the memory of `operand`. Returns false if there is none.
@@ -91,7 +91,7 @@ TiledCopy::TiledCopy(const CopyProblem& problem, CpuCopyMethod method, std::int6
   width_ = step_count(across_);
   height_ = step_count(down_);
 
-  const std::int64_t cells = max_tile_bytes / cell_bytes;
+  const std::int64_t cells = max_cpu_tile_bytes / cell_bytes;
   tile_height_ = even_cut(height_, std::max(static_cast<std::int64_t>(std::sqrt(cells)), cells / width_));
   tile_width_ = even_cut(width_, cells / tile_height_);
   tile_height_ = even_cut(height_, cells / tile_width_);
@@ -107,7 +107,7 @@ TiledCopy::TiledCopy(const CopyProblem& problem, CpuCopyMethod method, std::int6
 }
 
 void TiledCopy::copy_through_buffer(const Transposition& tile) const {
-  alignas(64) std::array<std::byte, max_tile_bytes> buffer;
+  alignas(64) std::array<std::byte, max_cpu_tile_bytes> buffer;
   std::array<std::int64_t, max_tile_side> buffer_starts;
   const std::int64_t rows = std::ssize(tile.row_starts);
   const std::int64_t row_size = std::ssize(tile.column_starts) * cell_;

@@ -14,7 +14,7 @@ constexpr std::int64_t widest_access = 16;
 // A tile kernel is compiled for its tile's shape. For less than this, that time would never be won back.
 constexpr std::size_t bytes_worth_a_tile = 1 << 20;
 constexpr std::int64_t long_run_bytes = 512;
-constexpr std::int64_t max_tile_bytes = 24 << 10;
+constexpr std::int64_t max_gpu_tile_bytes = 24 << 10;
 constexpr std::int64_t bytes_per_thread = 48;
 
 struct Side {
@@ -76,7 +76,7 @@ ElementLaunch tile_launch(const Loops& loops, const std::array<Side, 2>& sides, 
   const std::int64_t element_bytes = std::max(sides[0].element_bytes, sides[1].element_bytes);
   const std::array widths{access_width(loops, 0, 0, sides[0]), access_width(loops, order[0], 1, sides[1])};
   const Dims tile = choose_tile(loops, {.element_bytes = element_bytes,
-                                        .max_volume = std::min<std::int64_t>(max_tile_bytes / element_bytes, 8192),
+                                        .max_volume = std::min<std::int64_t>(max_gpu_tile_bytes / element_bytes, 8192),
                                         .run_overhead = 128,
                                         .tile_overhead = 512,
                                         .widths = widths,

@@ -17,7 +17,7 @@ std::int64_t values_in_a_line(const Spec& values, bool along_rows = true) {
 std::string narrow_type(Dtype dtype) { return is_packed(dtype) ? "Float4Pair" : cuda::device_type(dtype); }
 
 template <template <class> class Operation>
-CpuLoop cpu_loop_for(Dtype dtype) {
+CpuLoop cpu_loop_for_narrow(Dtype dtype) {
   return is_packed(dtype) ? layout::elementwise_loop<Operation<kernels::Float4Pair>>
                           : cpu_loop_among<Operation, Float4E2M1, Float8E4M3, Float8E5M2>(dtype);
 }
@@ -98,7 +98,7 @@ Region add_dequantizing(ScheduleBuilder& builder, const Region& values, const Re
       {.description = text("dequantize {} to {}", narrow, wide.spec),
        .header = "blocks",
        .type = text("Dequantize<{}, {}, {}>", narrow_type(narrow.dtype), cuda::device_type(dtype), loads_whole_steps),
-       .cpu_loop = cpu_loop_for<DequantizeToFloat>(narrow.dtype),
+       .cpu_loop = cpu_loop_for_narrow<DequantizeToFloat>(narrow.dtype),
        .loops = layout::loops_over(shape, {Spec::contiguous(dtype, shape).strides,
                                            in_steps(narrow.strides, step / values_an_element(narrow.dtype)),
                                            member_strides(scales.spec), matrix_strides(narrow.rank(), next_line, 1)}),
@@ -122,7 +122,7 @@ void add_quantizing(ScheduleBuilder& builder, const Region& source, const Region
       builder, {.description = text("quantize {} to {}", wide.spec, narrow),
                 .header = "blocks",
                 .type = text("Quantize<{}>", narrow_type(narrow.dtype)),
-                .cpu_loop = cpu_loop_for<kernels::Quantize>(narrow.dtype),
+                .cpu_loop = cpu_loop_for_narrow<kernels::Quantize>(narrow.dtype),
                 .loops = layout::loops_over(shape, {in_steps(narrow.strides, block / values_an_element(narrow.dtype)),
                                                     in_steps(wide.spec.strides, block), member_strides(scales.spec),
                                                     matrix_strides(narrow.rank(), next_line, 1)}),

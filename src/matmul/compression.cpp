@@ -10,12 +10,12 @@ namespace gnomon::linalg {
 namespace {
 
 template <template <class> class Operation>
-CpuLoop cpu_loop_for(Dtype dtype) {
+CpuLoop cpu_loop_for_two_four(Dtype dtype) {
   return cpu_loop_among<Operation, std::int8_t, Float8E4M3, Float8E5M2, Half, BFloat16, float, double>(dtype);
 }
 
 /// The strides of groups or of tiles.
-Dims in_steps(Dims strides, std::int64_t lines = 1) {
+Dims in_groups(Dims strides, std::int64_t lines = 1) {
   strides.end()[-2] *= lines;
   strides.end()[-1] *= 4;
   return strides;
@@ -33,8 +33,8 @@ ElementStep step_over(const char* description, const char* type, const Region& s
   return {.description = text("{}: {}", description, from),
           .header = "two_four",
           .type = text("{}<{}>", type, cuda::device_type(from.dtype)),
-          .cpu_loop = cpu_loop_for<Operation>(from.dtype),
-          .loops = layout::loops_over(shape, {in_steps(to.strides, lines), in_steps(from.strides, lines)}),
+          .cpu_loop = cpu_loop_for_two_four<Operation>(from.dtype),
+          .loops = layout::loops_over(shape, {in_groups(to.strides, lines), in_groups(from.strides, lines)}),
           .destination = destination.place,
           .source = source.place,
           .numbers = {from.strides.back(), to.strides.back(), from.strides.end()[-2], to.strides.end()[-2]}};
@@ -51,7 +51,7 @@ Place positions_in(Place storage, const Compression& compression) {
 
 bool require_groups(const char* function, const char* name, const Spec& matrices, int axis) {
   const bool along_rows = is_along_rows(function, name, matrices, axis);
-  if (cpu_loop_for<kernels::PruneStrip>(matrices.dtype) == nullptr) {
+  if (cpu_loop_for_two_four<kernels::PruneStrip>(matrices.dtype) == nullptr) {
     fail<TypeError>("{}: {} is {}; expected int8, FP8, float16, bfloat16, float32 or float64", function, name,
                     matrices.dtype);
   }
@@ -120,7 +120,7 @@ void add_compression(ScheduleBuilder& builder, const Region& matrix, const Compr
   if (compression.architecture == 0) {
     ElementStep step = step_over<kernels::CompressGroup>("compress", "CompressGroup", matrix, {matrix.spec, storage});
     const std::int64_t groups = compression.length / 4;
-    step.loops = layout::loops_over({compression.lines, groups}, {{groups, 1}, in_steps(matrix.spec.strides)});
+    step.loops = layout::loops_over({compression.lines, groups}, {{groups, 1}, in_groups(matrix.spec.strides)});
     step.data = positions_in(storage, compression);
     add_element_step(builder, step);
     return;

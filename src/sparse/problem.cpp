@@ -8,7 +8,7 @@
 namespace gnomon::sparse {
 namespace {
 
-constexpr const char* operation = "matmul";
+constexpr const char* matmul_name = "matmul";
 
 Dims broadcast_batch(const Dims& a, const Dims& b) {
   const std::int64_t of_a = std::ssize(a) - 2;
@@ -18,7 +18,7 @@ Dims broadcast_batch(const Dims& a, const Dims& b) {
     const std::int64_t left = back <= of_a ? a[of_a - back] : 1;
     const std::int64_t right = back <= of_b ? b[of_b - back] : 1;
     if (left != right && left != 1 && right != 1)
-      fail<ValueError>("{}: a has shape {} and b {}; their batches do not broadcast", operation, a, b);
+      fail<ValueError>("{}: a has shape {} and b {}; their batches do not broadcast", matmul_name, a, b);
     batch.push_back(left == 1 ? right : left);
   }
   return batch;
@@ -38,14 +38,14 @@ void add_result(const Context& context, Problem& problem, const std::optional<Sp
     problem.c = canonical(Spec::ordered(dtype, shape, order, context.device()));
     return;
   }
-  require_on(context.device(), operation, "c", *given);
-  require_writable(operation, "c", *given);
+  require_on(context.device(), matmul_name, "c", *given);
+  require_writable(matmul_name, "c", *given);
   const bool is_matrix = problem.b.rank() > 1 || (given->shape == as_matrix);
   const Dims& expected = is_matrix ? as_matrix : shape;
-  if (given->shape != expected) fail<ValueError>("{}: c has shape {}; expected {}", operation, given->shape, shape);
+  if (given->shape != expected) fail<ValueError>("{}: c has shape {}; expected {}", matmul_name, given->shape, shape);
   if (!is_floating(given->dtype) || given->dtype == Dtype::float4_e2m1x2 ||
       (is_complex(dtype) && !is_complex(given->dtype)))
-    fail<TypeError>("{}: c is {}, which cannot hold a product in {}", operation, given->dtype, dtype);
+    fail<TypeError>("{}: c is {}, which cannot hold a product in {}", matmul_name, given->dtype, dtype);
   problem.c = canonical(*given);
 }
 
@@ -53,7 +53,7 @@ void add_compute_dtype(Problem& problem) {
   const Dtype usual = accumulator_for(promoted(product_dtype(problem.values.dtype, problem.b.dtype), problem.c.dtype));
   problem.compute = problem.options.compute_dtype.value_or(usual);
   if (problem.compute != accumulator_for(problem.compute) || is_complex(problem.compute) != is_complex(usual)) {
-    fail<ValueError>("{}: the compute dtype is {}; for these operands expected {}", operation, problem.compute,
+    fail<ValueError>("{}: the compute dtype is {}; for these operands expected {}", matmul_name, problem.compute,
                      is_complex(usual) ? "complex64 or complex128" : "float32 or float64");
   }
 }
@@ -71,12 +71,12 @@ Dtype product_dtype(Dtype a, Dtype b) { return is_floating(a) || is_floating(b) 
 
 Problem state_problem(const Context& context, const Tensor& a, const Spec& b, const std::optional<Spec>& c,
                       const MatmulOptions& options) {
-  require_here(context, operation, "a", a);
-  require_on(context.device(), operation, "b", b);
-  if (a.format().rank() < 2) fail<ValueError>("{}: a has shape {}; expected at least two axes", operation, a.shape());
-  if (b.rank() < 1) fail<ValueError>("{}: b has no axes; expected at least one", operation);
+  require_here(context, matmul_name, "a", a);
+  require_on(context.device(), matmul_name, "b", b);
+  if (a.format().rank() < 2) fail<ValueError>("{}: a has shape {}; expected at least two axes", matmul_name, a.shape());
+  if (b.rank() < 1) fail<ValueError>("{}: b has no axes; expected at least one", matmul_name);
   if (b.dtype == Dtype::float4_e2m1x2)
-    fail<TypeError>("{}: b is {}, which has two values in an element", operation, b.dtype);
+    fail<TypeError>("{}: b is {}, which has two values in an element", matmul_name, b.dtype);
   Problem problem{outline_of(*a.structure()),
                   options,
                   canonical(a.values().spec()),
@@ -86,18 +86,18 @@ Problem state_problem(const Context& context, const Tensor& a, const Spec& b, co
                   broadcast_batch(a.shape(), b.shape),
                   context.device().is_cpu() ? context.threads() : 1};
   if (problem.inner() != b.shape.end()[-std::min(b.rank(), 2)]) {
-    fail<ValueError>("{}: a has shape {} and b {}; a's {} must equal b's rows", operation, a.shape(), b.shape,
+    fail<ValueError>("{}: a has shape {} and b {}; a's {} must equal b's rows", matmul_name, a.shape(), b.shape,
                      options.transpose_a ? "rows, as it is transposed," : "columns");
   }
   add_result(context, problem, c);
   add_compute_dtype(problem);
   for (const auto& [name, prolog] :
        {std::pair{"the prolog of a", &options.prolog_a}, {"the prolog of b", &options.prolog_b}}) {
-    require_usable(operation, name, *prolog, context.device(), problem.compute);
+    require_usable(matmul_name, name, *prolog, context.device(), problem.compute);
     if (prolog->takes_index)
-      fail<ValueError>("{}: {} takes an index; expected a function of the value alone", operation, name);
+      fail<ValueError>("{}: {} takes an index; expected a function of the value alone", matmul_name, name);
   }
-  require_provider(operation, options.provider, context.device(), {"loops"}, {"cusparse", "generated"});
+  require_provider(matmul_name, options.provider, context.device(), {"loops"}, {"cusparse", "generated"});
   // A cached plan takes callables from each execution.
   problem.options.prolog_a.call = problem.options.prolog_b.call = nullptr;
   return problem;

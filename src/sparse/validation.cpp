@@ -8,7 +8,7 @@
 namespace gnomon::sparse {
 namespace {
 
-constexpr const char* operation = "sparse tensor";
+constexpr const char* tensor_name = "sparse tensor";
 
 std::optional<std::int64_t> fault_in(const ops::Findings& findings) {
   return findings.fault == 0 ? std::nullopt : std::optional<std::int64_t>(ops::past_every_place - findings.fault);
@@ -23,9 +23,9 @@ Dtype common_index_dtype(const Context& context, const Format& format, const Dim
     for (const std::optional<Storage>& array : {level.positions, level.coordinates}) {
       if (!array) continue;
       const Spec& spec = array->view().spec();
-      require_on(context.device(), operation, "an array of indices", spec);
+      require_on(context.device(), tensor_name, "an array of indices", spec);
       if (is_floating(spec.dtype) || spec.dtype == Dtype::boolean)
-        fail<TypeError>("{}: the indices of {} are {}; expected integers", operation, format.name(), spec.dtype);
+        fail<TypeError>("{}: the indices of {} are {}; expected integers", tensor_name, format.name(), spec.dtype);
       is_wide = is_wide || size_of(spec.dtype) == 8 || spec.dtype == Dtype::uint32 || spec.size() >= 1LL << 31;
       has_any = true;
     }
@@ -75,7 +75,7 @@ class Validator {
 
  private:
   [[noreturn]] void refuse(std::string_view reason) const {
-    fail<ValueError>("{}: in {} of shape {}, level {} ({}) {}", operation, structure_.format.name(), structure_.shape,
+    fail<ValueError>("{}: in {} of shape {}, level {} ({}) {}", tensor_name, structure_.format.name(), structure_.shape,
                      at_, structure_.recipe().expression_text(at_), reason);
   }
 
@@ -177,7 +177,7 @@ std::optional<std::int64_t> measure_segments(const Context& context, Structure& 
 std::shared_ptr<const Structure> validated(const Context& context, const Format& format, const Dims& shape,
                                            const std::vector<LevelStorage>& levels) {
   if (levels.size() != format.levels().size())
-    fail<ValueError>("{}: there are arrays for {} levels; {} has {}", operation, levels.size(), format.name(),
+    fail<ValueError>("{}: there are arrays for {} levels; {} has {}", tensor_name, levels.size(), format.name(),
                      format.levels().size());
   const auto structure =
       std::make_shared<Structure>(format, shape, common_index_dtype(context, format, shape, levels), context.device());

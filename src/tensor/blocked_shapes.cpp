@@ -9,7 +9,7 @@
 namespace gnomon::tensor {
 namespace {
 
-constexpr Sides largest_tile{2048, 2048, 1024};
+constexpr Sides largest_blocked_tile{2048, 2048, 1024};
 /// What a core's own cache holds of the tiles, beside the library's copies.
 constexpr double cache_bytes = 512 << 10;
 
@@ -67,7 +67,7 @@ BlockedShape estimated(const Tiling& tiling, const Machine& machine, const Tile&
 void offer_blocked(const Work& work, const Machine& machine, std::size_t room, std::size_t count, Methods& methods) {
   const Tiling tiling(work);
   std::vector<BlockedShape> shapes;
-  tiling.search(largest_tile, [&](const Tile& tile) {
+  tiling.search(largest_blocked_tile, [&](const Tile& tile) {
     return shapes.emplace_back(estimated(tiling, machine, tile, static_cast<double>(room))).seconds;
   });
   std::ranges::stable_sort(shapes, {}, &BlockedShape::seconds);

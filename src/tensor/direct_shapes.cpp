@@ -10,7 +10,7 @@ namespace gnomon::tensor {
 namespace {
 
 constexpr double infinite = std::numeric_limits<double>::infinity();
-constexpr Sides largest_tile{256, 256, 128};
+constexpr Sides largest_direct_tile{256, 256, 128};
 constexpr std::array<std::array<std::int64_t, 2>, 9> warp_grids{
     {{4, 1}, {2, 2}, {1, 4}, {8, 1}, {4, 2}, {2, 4}, {1, 8}, {2, 1}, {1, 2}}};
 
@@ -151,7 +151,7 @@ class Model {
 std::vector<DirectShape> direct_shapes(const DirectWork& direct, bool in_parts) {
   const Machine machine = Machine::of(direct.work, &direct.gpu, 0);
   std::vector<DirectShape> shapes;
-  direct.search(largest_tile, [&](const Tile& proposed) {
+  direct.search(largest_direct_tile, [&](const Tile& proposed) {
     DirectShape shape{.tile = with_whole_depth(direct, proposed)};
     const Model model(direct, machine, shape.tile);
     const Sides sides = direct.sides(shape.tile);

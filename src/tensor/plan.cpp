@@ -13,18 +13,18 @@ struct PlannedContraction {
 
 namespace {
 
-constexpr const char* operation = "einsum";
+constexpr const char* einsum_name = "einsum";
 
 void check_provider(const std::string& provider, Device device) {
-  require_provider(operation, provider, device, {"gemm", "permuted_gemm", "loops", "blocked"},
+  require_provider(einsum_name, provider, device, {"gemm", "permuted_gemm", "loops", "blocked"},
                    {"gemm", "permuted_gemm", "loops", "direct", "split"});
 }
 
 Dtype precision_for(Arithmetic arithmetic, Dtype natural) {
   if (arithmetic > Arithmetic::emulated)
-    fail<ValueError>("{}: {} is not the number of an Arithmetic", operation, static_cast<int>(arithmetic));
+    fail<ValueError>("{}: {} is not the number of an Arithmetic", einsum_name, static_cast<int>(arithmetic));
   if (arithmetic >= Arithmetic::tf32 && arithmetic <= Arithmetic::float16 && natural != Dtype::float32)
-    fail<TypeError>("{}: only operands of float32 or less can be rounded, but these are worked out in {}", operation,
+    fail<TypeError>("{}: only operands of float32 or less can be rounded, but these are worked out in {}", einsum_name,
                     natural);
   return arithmetic == Arithmetic::float32   ? Dtype::float32
          : arithmetic == Arithmetic::float64 ? Dtype::float64
@@ -33,7 +33,7 @@ Dtype precision_for(Arithmetic arithmetic, Dtype natural) {
 
 std::shared_ptr<const PlannedContraction> plan(const Context& context, const Expression& expression,
                                                const ContractionSpecs& specs, const ContractionOptions& options) {
-  CacheKey key = key_of(operation, context, expression, specs);
+  CacheKey key = key_of(einsum_name, context, expression, specs);
   const PathOptions& path = options.path;
   key.add(options.arithmetic, options.result_dtype.has_value(), options.result_dtype.value_or(Dtype{}),
           options.result_layout, options.memory_limit.value_or(SIZE_MAX), options.measure, options.provider,
@@ -41,10 +41,10 @@ std::shared_ptr<const PlannedContraction> plan(const Context& context, const Exp
   for (const Dims& step : path.given.value_or(Path{})) key.add(step);
 
   return cached<PlannedContraction>(key, [&] {
-    Problem problem = state_problem(operation, expression, specs, options.result_dtype, options.result_layout);
+    Problem problem = state_problem(einsum_name, expression, specs, options.result_dtype, options.result_layout);
     problem.precision = precision_for(options.arithmetic, problem.precision);
     check_provider(options.provider, context.device());
-    ScheduleBuilder builder(operation, context.device(), context.threads());
+    ScheduleBuilder builder(einsum_name, context.device(), context.threads());
     const Outcome outcome = add_contraction(builder, problem, options, context);
 
     ContractionOptions again = options;

@@ -23,7 +23,7 @@ TYPED_TEST(BlockFilter, DelaysASignalByAPhaseRamp) {
   const auto sample = [](int n) { return Value{static_cast<Real>(n % 7), static_cast<Real>(n % 5)}; };
   std::vector<Value> shared(Fft::shared_memory_size / sizeof(Value));
   std::vector<Value> delayed(Fft::size);
-  test::run_in_lockstep(Fft::block_size, [&](unsigned thread, const auto& barrier) {
+  gnomon::test::run_in_lockstep(Fft::block_size, [&](unsigned thread, const auto& barrier) {
     const Fft fft(thread, shared.data());
     typename Fft::Storage data{};
     fft.for_each_sample(data, [&](int n, Value& value) { value = sample(n); });

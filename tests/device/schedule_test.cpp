@@ -65,7 +65,7 @@ TEST(FftSchedule, ThatCannotBeMetIsACompileErrorThatSaysWhy) {
     const cuda::KernelSource source{
         .name = "refused",
         .code = text("#include <gnomon/device/fft.cuh>\nstatic_assert(gnomon::device::{}::size > 0);", type)};
-    EXPECT_THAT([&] { cuda::compile_to_cubin(source, 90); }, test::throws<ValueError>(words));
+    EXPECT_THAT([&] { cuda::compile_to_cubin(source, 90); }, gnomon::test::throws<ValueError>(words));
   }
 }
 

@@ -4,7 +4,7 @@
 namespace gnomon::fft::builtin::test {
 namespace {
 
-struct Case {
+struct FilterCase {
   std::int64_t length;
   std::int64_t width = 1;
   Layout signal = Layout::rows;
@@ -34,7 +34,7 @@ Line exact_filter(const LineFilter& filter, const Line& signal, const Line& spec
 
 class BuiltinFilter : public ::testing::TestWithParam<Dtype> {
  protected:
-  static void check(const Case& given) {
+  static void check(const FilterCase& given) {
     SCOPED_TRACE(text("length {}, width {}, layouts {} and {}", given.length, given.width,
                       static_cast<int>(given.signal), static_cast<int>(given.spectrum)));
     const Dtype precision = real_dtype(GetParam());

@@ -11,14 +11,14 @@ namespace gnomon::test {
 namespace {
 
 /// Enough work for the CPU's pool to share.
-constexpr std::int64_t order = 256;
+constexpr std::int64_t threaded_order = 256;
 
 class StressThreads : public DeviceTest {};
 GNOMON_ON_EACH_DEVICE(StressThreads);
 
 TEST_P(StressThreads, EightMixAllFamiliesWhilePlansComeAndGo) {
   constexpr std::size_t count = 8;
-  const std::vector<Workload> table = workloads(device(), order);
+  const std::vector<Workload> table = workloads(device(), threaded_order);
   // Kept by thread, and the serial results come last, so that the threads race for each first use too.
   std::vector results(count, std::vector<std::vector<Number>>(table.size()));
   std::latch start(count);
@@ -50,7 +50,7 @@ TEST_P(StressThreads, EightMixAllFamiliesWhilePlansComeAndGo) {
 }
 
 TEST(StressFork, EachFamilyGoesOnInTheChild) {
-  const std::vector<Workload> table = workloads(Device::cpu(), order);
+  const std::vector<Workload> table = workloads(Device::cpu(), threaded_order);
   const auto run_all = [&] {
     for (const Workload& workload : table) EXPECT_TRUE(workload.is_right(workload.cycle(Context::cpu(3))));
   };
@@ -63,7 +63,7 @@ class StressStreams : public GpuTest {};
 TEST_F(StressStreams, EachFamilyWaitsForASlowKernelAndItsInputMayBeFreedAtOnce) {
   const NonBlockingStream stream;
   const Context& gpu = stream.context();
-  for (const Workload& workload : workloads(gpu.device(), order)) {
+  for (const Workload& workload : workloads(gpu.device(), threaded_order)) {
     const Array source = workload.x(gpu);
     Array x = workload.x(gpu);
     const Array y = workload.y(gpu);
@@ -78,7 +78,7 @@ TEST_F(StressStreams, EachFamilyWaitsForASlowKernelAndItsInputMayBeFreedAtOnce) 
     copy(gpu, source, x);
     execute(x, y);
     x = {};
-    const Array in_its_place = zeros(gpu, Dtype::float64, {order, 2 * order});
+    const Array in_its_place = zeros(gpu, Dtype::float64, {threaded_order, 2 * threaded_order});
     EXPECT_TRUE(workload.is_right(values_of(gpu, y)));
   }
 }
@@ -86,7 +86,7 @@ TEST_F(StressStreams, EachFamilyWaitsForASlowKernelAndItsInputMayBeFreedAtOnce) 
 TEST_F(StressStreams, AGraphSeesNewValuesAndOutlivesTheCache) {
   const NonBlockingStream stream;
   const Context& gpu = stream.context();
-  for (const Workload& workload : workloads(gpu.device(), order)) {
+  for (const Workload& workload : workloads(gpu.device(), threaded_order)) {
     // These wait for a status. Their own tests capture the unchecked form.
     if (workload.name == "dense" || workload.name == "sparse solver") continue;
     const Array source = workload.x(gpu);

@@ -46,12 +46,12 @@ int type_of(Dtype dtype) {
   return is_complex(dtype) ? (is_single ? mp::complex32 : mp::complex64) : (is_single ? mp::real32 : mp::real64);
 }
 
-struct Matrix {
+struct MpMatrix {
   void* data;
   std::shared_ptr<void> descriptor;
 };
 
-auto spread(const Matrix& whole) { return std::tuple(whole.data, 1, 1, whole.descriptor.get()); }
+auto spread(const MpMatrix& whole) { return std::tuple(whole.data, 1, 1, whole.descriptor.get()); }
 template <class Plain>
 auto spread(const Plain& plain) {
   return std::tuple(plain);
@@ -103,7 +103,7 @@ class Cusolvermp final : public Provider {
 
   Array lu(Work& work, const Tiles& a) override {
     Array pivots = work.matrix(Dtype::int64, a.local.shape()[0] + a.tiling.block, 1);
-    const Matrix matrix = of(work, a);
+    const MpMatrix matrix = of(work, a);
     GNOMON_CALL(Getrf, a.rows(), a.columns(), matrix, pivots.data());
     return pivots;
   }
@@ -115,7 +115,7 @@ class Cusolvermp final : public Provider {
   }
 
   int cholesky(Work& work, const Tiles& a) override {
-    const Matrix matrix = of(work, a);
+    const MpMatrix matrix = of(work, a);
     return GNOMON_CALL(Potrf, mp::lower, a.rows(), matrix);
   }
 
@@ -126,7 +126,7 @@ class Cusolvermp final : public Provider {
 
   Array qr(Work& work, const Tiles& a) override {
     Array scales = work.matrix(a.dtype(), a.columns() + a.tiling.block, 1);
-    const Matrix matrix = of(work, a);
+    const MpMatrix matrix = of(work, a);
     call(work, a, "Geqrf", api().Geqrf_bufferSize, listed(a.rows(), a.columns(), matrix), api().Geqrf,
          listed(a.rows(), a.columns(), matrix, scales.data()));
     return scales;
@@ -140,7 +140,7 @@ class Cusolvermp final : public Provider {
 
   void form_q(Work& work, const Tiles& a, const Array& scales) override {
     const std::int64_t count = std::min(a.rows(), a.columns());
-    const Matrix matrix = of(work, a);
+    const MpMatrix matrix = of(work, a);
     GNOMON_CALL(Orgqr, a.rows(), count, count, matrix, scales.data());
   }
 
@@ -163,8 +163,8 @@ class Cusolvermp final : public Provider {
 #undef GNOMON_CALL
 
  private:
-  Matrix of(Work& work, const Tiles& a) const {
-    Matrix matrix{a.local.data(), {}};
+  MpMatrix of(Work& work, const Tiles& a) const {
+    MpMatrix matrix{a.local.data(), {}};
     work.step([&] {
       void* made = nullptr;
       check(api().CreateMatrixDesc(&made, grid_.get(), type_of(a.dtype()), a.rows(), a.columns(), a.tiling.block,

@@ -14,7 +14,7 @@ using linalg::Form;
 using linalg::Method;
 using Kind = linalg::Structure::Kind;
 
-constexpr const char* operation = "solve";
+constexpr const char* solve_name = "solve";
 
 /// It stays `automatic` for a triangular matrix.
 Method checked_method(const linalg::Structure& structure, Method method) {
@@ -125,7 +125,7 @@ void check_condition(Work& work, const char* name, const Tiles& factors, const s
 struct Factorization::State {
   State(const Context& context, const Communicator& all, Factor a, const FactorizationOptions& options, bool in_place)
       : ranks(all), shape(a.matrix.distribution.shape()) {
-    Work work(context, ranks, operation);
+    Work work(context, ranks, solve_name);
     work.agree([&] {
       method = checked_method(a.structure, options.method);
       if (method == Method::cholesky) a = as_hermitian(a);
@@ -244,7 +244,7 @@ std::string Factorization::describe() const {
 
 void Factorization::solve(const Context& context, const Operand& b, const Distributed<View>& x, Form form) const {
   const State& own = *state_;
-  Work work(context, own.ranks, operation);
+  Work work(context, own.ranks, solve_name);
   const Dims system = form == Form::plain ? own.shape : Dims{own.shape[1], own.shape[0]};
   work.agree([&] {
     return own.words + checked_sides(work, b, x, own.dtype, system) + text("the form is {}", static_cast<int>(form));
@@ -275,7 +275,7 @@ Distributed<Array> solve(const Context& context, const Communicator& ranks, cons
                          FactorizationOptions options) {
   if (!options.dtype) options.dtype = working_dtype(a.matrix.local.dtype(), b.local.dtype());
   // Before the factorisation, which is long.
-  ranks.agree(operation, [&] {
+  ranks.agree(solve_name, [&] {
     const auto [whole, sides] = std::pair(a.matrix.distribution.shape(), b.distribution.shape());
     if (sides.size() > 2 || sides[0] != whole[0])
       fail<ValueError>("a is {}, which does not suit a b of {}", whole, sides);

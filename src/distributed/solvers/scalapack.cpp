@@ -38,7 +38,7 @@ struct Room {
 };
 
 /// Fortran's arguments, which all go by address.
-struct Matrix {
+struct ScalapackMatrix {
   void* data;
   std::array<int, 9> description;
   int rows = description[2];
@@ -50,7 +50,7 @@ struct Workspace {
 };
 constexpr int one = 1;
 
-auto addresses(const Matrix& whole) { return std::tuple(whole.data, &one, &one, whole.description.data()); }
+auto addresses(const ScalapackMatrix& whole) { return std::tuple(whole.data, &one, &one, whole.description.data()); }
 auto addresses(const Workspace& room) { return std::tuple(room.array.data(), &room.length); }
 auto addresses(const int& number) { return std::tuple(&number); }
 auto addresses(const void* address) { return std::tuple(address); }
@@ -117,7 +117,7 @@ class Scalapack final : public Provider {
   }
 
  private:
-  [[nodiscard]] Matrix of(const Tiles& a) const {
+  [[nodiscard]] ScalapackMatrix of(const Tiles& a) const {
     const auto narrow = [](std::int64_t number) { return static_cast<int>(number); };
     const int block = narrow(a.tiling.block);
     return {a.local.data(), {1, grid_, narrow(a.rows()), narrow(a.columns()), block, block, 0, 0, narrow(a.pitch())}};

@@ -15,7 +15,7 @@ namespace {
 using sparse::Strategy;
 using sparse::direct::Criteria;
 
-constexpr const char* operation = "sparse solver";
+constexpr const char* sparse_solver_name = "sparse solver";
 /// Up to this order the dense solver serves. With few rows a rank, MUMPS often refuses a parallel ordering.
 constexpr std::int64_t small_order = 1000;
 /// It also does up to this one, where that fails.
@@ -134,7 +134,7 @@ class SparseSolver::State {
     if (obstacle == nullptr) return std::get<0>(std::move(analysis));
     if (order_ <= most_dense_order) return dense_factors(rows, info);
     fail<LibraryError>("{}: {}, so the ranks cannot order a together; with the option gather_pattern, rank 0 does",
-                       operation, *obstacle);
+                       sparse_solver_name, *obstacle);
   }
 
   void take(Work& work, SparseRows rows) {
@@ -149,7 +149,7 @@ class SparseSolver::State {
 
   void escalate(const std::string& trouble) {
     if (rows_->is_definite() || info.strategy == Strategy::global_pivoting) {
-      fail<NumericalError>("{}: {}. It may be singular{}", operation, trouble,
+      fail<NumericalError>("{}: {}. It may be singular{}", sparse_solver_name, trouble,
                            is_single() ? ", or need double precision" : "");
     }
     info.strategy = Strategy::global_pivoting;
@@ -161,10 +161,10 @@ class SparseSolver::State {
     while (order_ > 0) {
       if (!factors_->factorize(work, *rows_)) {
         if (rows_->is_definite())
-          fail<NumericalError>("{}: a is not positive definite: a pivot is not positive", operation);
+          fail<NumericalError>("{}: a is not positive definite: a pivot is not positive", sparse_solver_name);
         // With weaker pivoting, growth may have wiped out the pivot of a regular matrix.
         if (std::exchange(info.strategy, Strategy::global_pivoting) == Strategy::global_pivoting)
-          fail<NumericalError>("{}: a is singular: a pivot is zero", operation);
+          fail<NumericalError>("{}: a is singular: a pivot is zero", sparse_solver_name);
       } else if (const std::optional<double> shown = probe(work)) {
         condition = *shown;
         break;
@@ -270,7 +270,7 @@ class SparseSolver::State {
     }
     for (std::size_t i = 0; i < norms.size() && error > criteria().bound; i += 2) {
       if (!std::isfinite(norms[i].x) || (norms[i].b > 0 && norms[i].x < criteria().least_solution))
-        fail<NumericalError>("{}: the solution overflows or underflows", operation);
+        fail<NumericalError>("{}: the solution overflows or underflows", sparse_solver_name);
     }
     if (error > criteria().bound) {
       return text("the backward error for a is {:.1e} after {} steps of refinement, and at most {} is allowed", error,
@@ -299,7 +299,7 @@ class SparseSolver::State {
 
 SparseSolver::SparseSolver(const Context& context, const Communicator& ranks, const SparseOperand& a,
                            const SparseSolverOptions& options)
-    : state_(std::make_unique<State>(Work(context, ranks, operation), a, options)) {}
+    : state_(std::make_unique<State>(Work(context, ranks, sparse_solver_name), a, options)) {}
 
 SparseSolver::~SparseSolver() {
   // The exception may be this rank's alone, and then the others would never join it.
@@ -311,11 +311,11 @@ sparse::SolverInfo SparseSolver::info() const { return state_->info; }
 bool SparseSolver::has_factors() const { return state_->has_factors(); }
 
 void SparseSolver::factorize(const Context& context, const SparseOperand& a) {
-  state_->factorize({context, state_->ranks, operation}, a);
+  state_->factorize({context, state_->ranks, sparse_solver_name}, a);
 }
 
 sparse::SolveReport SparseSolver::solve(const Context& context, const Operand& b, const Distributed<View>& x) {
-  return state_->solve({context, state_->ranks, operation}, b, x);
+  return state_->solve({context, state_->ranks, sparse_solver_name}, b, x);
 }
 
 }  // namespace gnomon::distributed

@@ -6,8 +6,6 @@
 namespace gnomon::tensor {
 namespace {
 
-constexpr const char* operation = "block_contraction";
-
 /// Notes a block's section of each of its modes. Returns false for a block that is off a diagonal.
 bool assign(Dims& sections, const Dims& modes, const Dims& block) {
   for (std::size_t axis = 0; axis < modes.size(); ++axis) sections[modes[axis]] = block[axis];
@@ -23,16 +21,16 @@ Dims picked(const Dims& values, const Dims& positions) {
 }  // namespace
 
 Meetings::Meetings(const Expression& expression, const BlockStructure& a, const BlockStructure& b)
-    : indexing(index_operands(operation, expression, std::array{a.shape(), b.shape()})) {
+    : indexing(index_operands(contraction_name, expression, std::array{a.shape(), b.shape()})) {
   std::map<std::int64_t, const Dims*> of_mode;
   for (std::size_t operand = 0; const BlockStructure* tensor : {&a, &b}) {
     const Dims& labels = expression.inputs()[operand];
     if (labels.contains(ellipsis))
-      fail<ValueError>("{}: operand {} has an ellipsis; name each axis", operation, operand);
+      fail<ValueError>("{}: operand {} has an ellipsis; name each axis", contraction_name, operand);
     for (std::size_t axis = 0; axis < labels.size(); ++axis) {
       const Dims& own = tensor->sections()[axis];
       if (const Dims& first = *of_mode.try_emplace(indexing.inputs[operand][axis], &own).first->second; first != own) {
-        fail<ValueError>("{}: the index {} has the sections {} in operand {}, but {} in operand {}", operation,
+        fail<ValueError>("{}: the index {} has the sections {} in operand {}, but {} in operand {}", contraction_name,
                          expression.spell(labels[axis]), first, expression.inputs()[0].contains(labels[axis]) ? 0 : 1,
                          own, operand);
       }

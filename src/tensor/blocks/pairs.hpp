@@ -10,6 +10,8 @@
 
 namespace gnomon::tensor {
 
+inline constexpr const char* contraction_name = "block_contraction";
+
 /// The numbers of a block of a and a block of b.
 using BlockPair = std::array<std::size_t, 2>;
 

@@ -5,18 +5,16 @@
 namespace gnomon::tensor {
 namespace {
 
-constexpr const char* operation = "block_contraction";
-
 using Structures = std::array<BlockStructure, 3>;
 
 /// The problem of the values, each array of which has a mode of its own.
 Problem state_values(const Expression& expression, const Structures& structures, const ContractionSpecs& specs) {
   if (specs.operands.size() != 2)
-    fail<ValueError>("{}: there are {} operands; expected two", operation, specs.operands.size());
+    fail<ValueError>("{}: there are {} operands; expected two", contraction_name, specs.operands.size());
   ContractionSpecs scalars = specs;
   const auto check = [&](const char* name, Spec& spec, const BlockStructure& structure) {
     if (spec.shape != Dims{structure.size()})
-      fail<ValueError>("{}: the values of {} have shape {}, but its blocks hold {}", operation, name, spec.shape,
+      fail<ValueError>("{}: the values of {} have shape {}, but its blocks hold {}", contraction_name, name, spec.shape,
                        structure.size());
     spec.shape = spec.strides = {};
   };
@@ -24,9 +22,9 @@ Problem state_values(const Expression& expression, const Structures& structures,
   check("b", scalars.operands[1], structures[1]);
   if (scalars.c) check("c", *scalars.c, structures[2]);
   if (scalars.d) check("the output", *scalars.d, structures[2]);
-  if (specs.d) require_writable(operation, "the output", *specs.d);
+  if (specs.d) require_writable(contraction_name, "the output", *specs.d);
 
-  Problem problem = state_problem(operation, ",->", scalars, {}, ResultLayout::row_major);
+  Problem problem = state_problem(contraction_name, ",->", scalars, {}, ResultLayout::row_major);
   problem.expression = to_string(expression);
   problem.indexing = {{structures[0].size(), structures[1].size(), structures[2].size()}, {{0}, {1}}, {2}};
   problem.operands = {canonical(specs.operands[0]), canonical(specs.operands[1])};
@@ -70,7 +68,7 @@ void add_sums(ScheduleBuilder& builder, const BlockWork& work, const Meetings& m
 
 std::shared_ptr<const Schedule> plan(const Context& context, const Expression& expression, const Structures& structures,
                                      const ContractionSpecs& specs) {
-  CacheKey key = key_of(operation, context, expression, specs);
+  CacheKey key = key_of(contraction_name, context, expression, specs);
   for (const BlockStructure& structure : structures) {
     for (const std::vector<Dims>* list : {&structure.sections(), &structure.blocks()}) {
       key.add(list->size());
@@ -80,11 +78,11 @@ std::shared_ptr<const Schedule> plan(const Context& context, const Expression& e
   return cached<Schedule>(key, [&] {
     const Meetings meetings(expression, structures[0], structures[1]);
     if (structures[2].sections() != meetings.sections) {
-      fail<ValueError>("{}: the output, of shape {}, must have the sections that the operands have for {}", operation,
-                       structures[2].shape(), expression.spell(expression.output()));
+      fail<ValueError>("{}: the output, of shape {}, must have the sections that the operands have for {}",
+                       contraction_name, structures[2].shape(), expression.spell(expression.output()));
     }
     const Problem problem = state_values(expression, structures, specs);
-    ScheduleBuilder builder(operation, context.device(), context.threads());
+    ScheduleBuilder builder(contraction_name, context.device(), context.threads());
     const Terms terms = Terms::declare(builder, problem);
     if (problem.d.size() > 0) {
       add_running_sum(builder, problem, terms, [&](const Region& totals) {

@@ -8,7 +8,7 @@
 namespace gnomon::tensor {
 namespace {
 
-constexpr const char* operation = "BlockStructure";
+constexpr const char* structure_name = "BlockStructure";
 constexpr std::int64_t most_values = std::int64_t{1} << 56;
 
 View writable(const ConstView& array) { return {const_cast<void*>(array.data()), array.spec()}; }
@@ -33,7 +33,7 @@ BlockStructure::BlockStructure(std::vector<Dims> sections, std::vector<Dims> blo
     std::int64_t end = 0;
     for (const std::int64_t extent : extents) {
       if (extent < 0 || extent > most_values - end)
-        fail<ValueError>("{}: axis {} has a section of extent {}; expected 0 to 2^56 in all", operation,
+        fail<ValueError>("{}: axis {} has a section of extent {}; expected 0 to 2^56 in all", structure_name,
                          parts->shape.size(), extent);
       starts.push_back(std::exchange(end, end + extent));
     }
@@ -45,10 +45,10 @@ BlockStructure::BlockStructure(std::vector<Dims> sections, std::vector<Dims> blo
   for (const Dims& block : parts->blocks) {
     if (!std::ranges::equal(block, counts,
                             [](std::int64_t section, std::int64_t count) { return section >= 0 && section < count; }))
-      fail<ValueError>("{}: block {} is {}, but the axes have {} sections", operation, seen.size(), block, counts);
+      fail<ValueError>("{}: block {} is {}, but the axes have {} sections", structure_name, seen.size(), block, counts);
     const std::int64_t values = Spec::contiguous(Dtype::uint8, block_shape(seen.size())).size();
-    if (!seen.insert(block).second) fail<ValueError>("{}: the block {} is listed twice", operation, block);
-    if (values > most_values - size()) fail<ValueError>("{}: the blocks have more than 2^56 values", operation);
+    if (!seen.insert(block).second) fail<ValueError>("{}: the block {} is listed twice", structure_name, block);
+    if (values > most_values - size()) fail<ValueError>("{}: the blocks have more than 2^56 values", structure_name);
     parts->offsets.push_back(size() + values);
   }
 }
@@ -60,20 +60,21 @@ std::int64_t BlockStructure::size() const { return parts_->offsets.back(); }
 
 Dims BlockStructure::block_shape(std::size_t block) const {
   if (block >= blocks().size())
-    fail<ValueError>("{}: there is no block {} among {}", operation, block, blocks().size());
+    fail<ValueError>("{}: there is no block {} among {}", structure_name, block, blocks().size());
   Dims shape;
   for (const std::int64_t section : blocks()[block]) shape.push_back(sections()[shape.size()][section]);
   return shape;
 }
 
 std::int64_t BlockStructure::offset(std::size_t block) const {
-  if (block > blocks().size()) fail<ValueError>("{}: there is no block {} among {}", operation, block, blocks().size());
+  if (block > blocks().size())
+    fail<ValueError>("{}: there is no block {} among {}", structure_name, block, blocks().size());
   return parts_->offsets[block];
 }
 
 View BlockStructure::in_values(const View& values, std::size_t block) const {
   if (values.shape() != Dims{size()})
-    fail<ValueError>("{}: the values have shape {}, but the blocks hold {}", operation, values.shape(), size());
+    fail<ValueError>("{}: the values have shape {}, but the blocks hold {}", structure_name, values.shape(), size());
   Spec spec = Spec::contiguous(values.dtype(), block_shape(block), values.device());
   for (std::int64_t& stride : spec.strides) stride *= values.strides()[0];
   spec.conjugate = values.spec().conjugate;
@@ -82,10 +83,10 @@ View BlockStructure::in_values(const View& values, std::size_t block) const {
 
 void BlockStructure::check(const ConstView& values, const ConstView& dense) const {
   if (dense.shape() != shape() || values.shape() != Dims{size()}) {
-    fail<ValueError>("{}: the dense tensor has shape {} and the values {}; expected {} and {}", operation,
+    fail<ValueError>("{}: the dense tensor has shape {} and the values {}; expected {} and {}", structure_name,
                      dense.shape(), values.shape(), shape(), Dims{size()});
   }
-  if (may_overlap(values, dense)) fail<ValueError>("{}: the values overlap the dense tensor", operation);
+  if (may_overlap(values, dense)) fail<ValueError>("{}: the values overlap the dense tensor", structure_name);
 }
 
 View BlockStructure::in_dense(const View& dense, std::size_t block) const {

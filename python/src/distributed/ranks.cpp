@@ -1,6 +1,6 @@
 // Communicators and distributions. Messages go through a Python object, so the extension links no MPI.
 
-#include "distributed.hpp"
+#include "distributed/ranks.hpp"
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>

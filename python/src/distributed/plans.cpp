@@ -2,8 +2,8 @@
 
 #include <gnomon/layout.hpp>
 
-#include "distributed.hpp"
 #include "distributed/group.hpp"
+#include "distributed/ranks.hpp"
 #include "matmul_operands.hpp"
 
 namespace gnomon::python {

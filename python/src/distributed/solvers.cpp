@@ -2,7 +2,7 @@
 
 #include "core/format.hpp"
 #include "core/promotion.hpp"
-#include "distributed.hpp"
+#include "distributed/ranks.hpp"
 #include "sparse_layout.hpp"
 
 namespace gnomon::python {

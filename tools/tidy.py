@@ -1,0 +1,49 @@
+"""Runs clang-tidy on C++ files as the build compiles them: joined, and with precompiled headers.
+
+Usage: tidy.py CLANG_RELEASE JOBS BUILD_FOLDER FILE...
+"""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+release, jobs, build, *given = sys.argv[1:]
+entries = json.loads((Path(build) / "compile_commands.json").read_text())
+
+
+def precompile(entry: dict[str, str]) -> None:
+    """Clang takes a .pch beside a forced header, and GCC a .gch."""
+    words = shlex.split(entry["command"])
+    header = entry["file"].removesuffix(".cxx")
+    flags = words[1 : words.index("-include")]
+    command = [f"clang++-{release}", *flags, "-w", "-fpch-instantiate-templates", header, "-o", f"{header}.pch"]
+    subprocess.run(command, cwd=entry["directory"], check=True)
+
+
+def sources_in(unit: Path) -> list[Path]:
+    return [Path(name) for name in re.findall(r'^#include "(.*\.cpp)"', unit.read_text(), re.MULTILINE)] or [unit]
+
+
+def units_for(files: set[Path]) -> list[Path]:
+    """The longest first. The build lacks a file whose library is missing, and clang-tidy could not read that either."""
+    compiled = {Path(entry["file"]) for entry in entries}
+    # clang-tidy infers the flags of these.
+    compiled |= {file for file in files if file.name.endswith("absent.cpp") or file.match("tests/install/*/*")}
+    sources = {unit: sources_in(unit) for unit in compiled if unit.suffix == ".cpp" and unit.exists()}
+    wanted = [unit for unit in sources if files.intersection(source.resolve() for source in sources[unit])]
+    return sorted(wanted, key=lambda unit: -sum(source.stat().st_size for source in sources[unit]))
+
+
+def is_tidy(unit: Path) -> bool:
+    options = ["--quiet", "--extra-arg=-fno-caret-diagnostics", "--extra-arg=-Wno-error"]
+    return subprocess.run([f"clang-tidy-{release}", "-p", build, *options, unit], check=False).returncode == 0
+
+
+with ThreadPoolExecutor(int(jobs)) as pool:
+    list(pool.map(precompile, [entry for entry in entries if entry["file"].endswith("cmake_pch.hxx.cxx")]))
+    verdicts = list(pool.map(is_tidy, units_for({Path(name).resolve() for name in given})))
+sys.exit(not all(verdicts))
