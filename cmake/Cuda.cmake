@@ -26,6 +26,8 @@ endif()
 
 # Only the files that are named see CUDA's headers, so the others are the same in a build without them.
 function(gnomon_give_cuda_headers)
+  # Files are then joined alike on every machine, wherever the headers are.
+  set_property(SOURCE ${ARGN} PROPERTY GNOMON_SEES_CUDA ON)
   if(GNOMON_HAS_CUDA AND NOT GNOMON_CUDA_INCLUDE_DIR IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
     set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -isystem${GNOMON_CUDA_INCLUDE_DIR})
   endif()

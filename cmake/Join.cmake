@@ -2,12 +2,13 @@
 # CMake's own unity build would leave out each file that has options, as all that see CUDA's headers do.
 option(GNOMON_JOIN_SOURCES "Compile the files of a folder together" ON)
 
-# Joins the .cpp files of `target` that share a folder and options, but for those that follow. Call it once the options are set.
+# Joins the files of `target` that share a folder and options, once those are set. Further arguments stay apart:
+# name any file whose options depend on the machine, so that no one joins files which CI does not.
 function(gnomon_join_sources target)
   if(NOT GNOMON_JOIN_SOURCES)
     return()
   endif()
-  set(properties COMPILE_OPTIONS COMPILE_DEFINITIONS SKIP_PRECOMPILE_HEADERS)
+  set(properties COMPILE_OPTIONS COMPILE_DEFINITIONS SKIP_PRECOMPILE_HEADERS GNOMON_SEES_CUDA)
   get_target_property(sources ${target} SOURCES)
   set(groups "")
   foreach(source IN LISTS sources)
@@ -33,6 +34,7 @@ function(gnomon_join_sources target)
     endif()
     list(GET members_${group} 0 first)
     string(REPLACE .cpp _etc.cpp name ${first})
+    string(REPLACE ../ "" name ${name})
     set(joined ${CMAKE_CURRENT_BINARY_DIR}/joined/${name})
     list(TRANSFORM members_${group} REPLACE ".+" "#include \"${CMAKE_CURRENT_SOURCE_DIR}/\\0\"\n" OUTPUT_VARIABLE lines)
     string(JOIN "" text ${lines})

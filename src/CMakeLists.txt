@@ -60,8 +60,8 @@ gnomon_precompile(gnomon_objects)
 set_source_files_properties(dense/crew_step.cpp dense/small_cpu.cpp random/cpu_fill.cpp tensor/cpu_unary.cpp PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(runtime/runtime.cpp PROPERTIES COMPILE_DEFINITIONS GNOMON_VERSION="${PROJECT_VERSION}")
-# Left apart, the stand-ins keep the joined files the same without CUDA, and the longest files compile beside the rest.
-gnomon_join_sources(gnomon_objects ${stands_in_for_cuda} dense/small_cpu.cpp sparse/cpu_product.cpp)
+# The last two are long enough to be worth a core each.
+gnomon_join_sources(gnomon_objects ${stands_in_for_cuda} sparse_solver/mumps_absent.cpp dense/small_cpu.cpp sparse/cpu_product.cpp)
 
 add_library(gnomon SHARED $<TARGET_OBJECTS:gnomon_objects>)
 add_library(gnomon::gnomon ALIAS gnomon)

@@ -47,7 +47,7 @@ set_source_files_properties(support/fft_cases.cpp PROPERTIES COMPILE_OPTIONS -O0
 gnomon_precompile(gnomon_tests <gmock/gmock.h> <random>)
 gnomon_give_cuda_headers(bindings/native_test.cpp jit/compile_test.cpp matmul/cusparselt_interface_test.cpp
   random/device_test.cpp sparse_solver/interfaces_test.cpp)
-gnomon_join_sources(gnomon_tests)
+gnomon_join_sources(gnomon_tests dense/kernels_test.cpp)
 target_link_libraries(gnomon_tests PRIVATE
   gnomon_objects GTest::gtest_main GTest::gmock $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
 gtest_discover_tests(gnomon_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)

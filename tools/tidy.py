@@ -12,6 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 release, jobs, build, *given = sys.argv[1:]
+if missing := [name for name in given if not Path(name).is_file()]:
+    sys.exit(f"tidy: no such file: {', '.join(missing)}")
 entries = json.loads((Path(build) / "compile_commands.json").read_text())
 
 
@@ -25,16 +27,22 @@ def precompile(entry: dict[str, str]) -> None:
 
 
 def sources_in(unit: Path) -> list[Path]:
-    return [Path(name) for name in re.findall(r'^#include "(.*\.cpp)"', unit.read_text(), re.MULTILINE)] or [unit]
+    if not unit.name.endswith("_etc.cpp"):
+        return [unit]
+    return [Path(name) for name in re.findall(r'^#include "(.*\.cpp)"', unit.read_text(), re.MULTILINE)]
 
 
 def units_for(files: set[Path]) -> list[Path]:
-    """The longest first. The build lacks a file whose library is missing, and clang-tidy could not read that either."""
+    """The longest first."""
     compiled = {Path(entry["file"]) for entry in entries}
-    # clang-tidy infers the flags of these.
-    compiled |= {file for file in files if file.name.endswith("absent.cpp") or file.match("tests/install/*/*")}
-    sources = {unit: sources_in(unit) for unit in compiled if unit.suffix == ".cpp" and unit.exists()}
-    wanted = [unit for unit in sources if files.intersection(source.resolve() for source in sources[unit])]
+    sources = {unit: {source.resolve() for source in sources_in(unit)} for unit in compiled if unit.suffix == ".cpp"}
+    for file in files.difference(*sources.values()):
+        # The build lacks a source whose library is missing, and so would clang-tidy. It infers the others' flags.
+        if file.suffix != ".cpp" or file.name.endswith("absent.cpp") or file.match("tests/install/*/*"):
+            sources[file] = {file}
+        else:
+            print(f"tidy: leaving out {file}, which is not in this build")
+    wanted = [unit for unit in sources if files & sources[unit]]
     return sorted(wanted, key=lambda unit: -sum(source.stat().st_size for source in sources[unit]))
 
 

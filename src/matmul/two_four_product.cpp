@@ -9,7 +9,7 @@
 namespace gnomon::linalg {
 namespace {
 
-bool has_types(const Work& work) {
+bool has_two_four_types(const Work& work) {
   const Dtype a = work[Role::a].spec.dtype;
   const Dtype d = work[Role::d].spec.dtype;
   const auto is_like_d = [&](Role role) { return !work.has(role) || work[role].spec.dtype == d; };
@@ -43,7 +43,7 @@ Region widened(ScheduleBuilder& builder, const Spec& like, std::int64_t columns)
 bool add_two_four_product(ScheduleBuilder& builder, const Work& given) {
   Work work = given.is(Role::a, Structure::Kind::two_four) ? given : transposed(given);
   if (work.structures.a.compression.architecture == 0 || work.arithmetic == Arithmetic::pedantic ||
-      !work.allows("cusparselt") || !has_types(work) || !has_epilog(work)) {
+      !work.allows("cusparselt") || !has_two_four_types(work) || !has_epilog(work)) {
     return false;
   }
   const Region b = work[Role::b];
