@@ -146,3 +146,13 @@ def test_a_list_is_refused_before_any_of_it_is_written():
     tensor = pytest.importorskip("torch").ones(2, 2)
     with pytest.raises(TypeError, match="array of torch"):
         linalg.matmul([A, tensor], [B, tensor])
+
+
+def test_a_provider_can_be_forced(device):
+    a, b, name = on(device, A), on(device, B), "cblas" if device == "cpu" else "cublaslt"
+    with linalg.Matmul([a, a], [b, b], options={"provider": name}) as products:
+        products.plan()
+        assert products.describe().count(f"provider: {name}") == 2
+    assert_equal_to_rounding(linalg.matmul(a, b, options={"provider": name}), A @ B)
+    with pytest.raises(ValueError, match="provider"):
+        linalg.matmul(a, b, options={"provider": "absent"})

@@ -23,6 +23,7 @@ class MatmulOptions:
 
     Attributes:
         inplace: The result overwrites `c`.
+        provider: As in `gnomon.linalg.advanced.MatmulOptions`.
         logger, blocking, allocator: As in `gnomon.fft.FFTOptions`.
     """
 
@@ -30,6 +31,7 @@ class MatmulOptions:
     blocking: Literal[True, "auto"] = "auto"
     logger: logging.Logger | None = None
     inplace: bool = False
+    provider: str | None = None
 
     def __post_init__(self) -> None:
         check_blocking(self.blocking)
