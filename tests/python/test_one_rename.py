@@ -8,7 +8,11 @@ import math
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from arrays import host, on, random_array, widest
+from systems import sparse_on
+
+from gnomon import _core
 
 DTYPES = ["float32", "float64", "complex64", "complex128"]
 
@@ -78,3 +82,41 @@ def test_dense_solves(device, dtype, seed):
     b = random_array((n,) if seed % 3 == 0 else (*batch, n, sides), dtype, seed + 1)
     exact = np.linalg.solve(widest(a), widest(b))
     check(device, lambda package, a, b: package.linalg.direct_solver(a, b), [a, b], exact)
+
+
+@pytest.fixture(scope="session")
+def sparse_device(device):
+    library = "KLU" if device == "cpu" else "cuDSS"
+    if f"{library}: missing" in _core.describe_runtime():
+        pytest.skip(f"{library} is not installed")
+    if device == "cuda":
+        cudss = importlib.import_module("nvmath.bindings.cudss")
+        try:
+            version = cudss.get_property(0), cudss.get_property(1)
+        except RuntimeError:
+            version = None
+        if version != (0, 8):
+            pytest.skip("nvmath-python takes only cuDSS 0.8")
+    return device
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_sparse_solves(sparse_device, dtype, seed):
+    random = np.random.default_rng([seed, DTYPES.index(dtype)])
+    n = pick(random, [5, 40, 300])
+    a = random_array((n, n), dtype, seed) * (random.random((n, n)) < 4 / n)
+    kind = ["GENERAL", "SYMMETRIC", "HPD" if "complex" in dtype else "SPD"][seed % 3]
+    if kind != "GENERAL":
+        a = a + (a.T if kind == "SYMMETRIC" else a.conj().T)
+    # A dominant diagonal, as nvmath-python does not refine its answer.
+    a = (a + np.diag(2 * abs(a).sum(axis=1) + 1)).astype(dtype)
+    b = np.asfortranarray(random_array((n, 3) if seed % 2 else (n,), dtype, seed + 1))
+
+    def program(package, b):
+        solvers = package.sparse.advanced
+        options = {"sparse_system_type": solvers.DirectSolverMatrixType[kind]}
+        matrix = sparse_on(sparse_device, sp.csr_matrix(a))
+        return solvers.direct_solver(matrix, b, options=options, execution=sparse_device)
+
+    check(sparse_device, program, [b], np.linalg.solve(widest(a), widest(b)))

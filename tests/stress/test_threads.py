@@ -1,11 +1,14 @@
 """All families at once, from several Python threads."""
 
 import functools
+import subprocess
 import sys
+import sysconfig
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 from arrays import host, on, random_array
 from stress.workloads import TABLE, assert_right, call_for
 
@@ -40,3 +43,9 @@ def test_eight_threads_mix_all_families_while_plans_come_and_go(device):
                 assert_right(name, results[name], x)
                 # A GPU's libraries may add in another order on another stream.
                 assert device == "cuda" or np.array_equal(results[name], expected[name]), name
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python is not free-threaded")
+def test_no_family_turns_the_interpreters_lock_back_on():
+    script = "import sys; from gnomon import *; sys.exit(sys._is_gil_enabled())"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
