@@ -27,8 +27,10 @@ inline std::vector<Example> examples;
 #define GPU_EXAMPLE(name) ADD_EXAMPLE(name, "cuda")
 #define CPU_EXAMPLE(name) ADD_EXAMPLE(name, "cpu")
 
-#define EXPECT(...) \
-  if (!(__VA_ARGS__)) throw std::runtime_error("line " + std::to_string(__LINE__) + ": " #__VA_ARGS__)
+inline void expect(bool holds, int line, const char* words) {
+  if (!holds) throw std::runtime_error("line " + std::to_string(line) + ": " + words);
+}
+#define EXPECT(...) expect(static_cast<bool>(__VA_ARGS__), __LINE__, #__VA_ARGS__)
 
 /// The values, repeated in C order until the array is full.
 inline gn::Array filled(const gn::Context& context, const gn::Dims& shape, const std::vector<double>& values,
@@ -51,7 +53,8 @@ inline bool holds(const gn::ConstView& array, const std::vector<double>& values,
   return !all.empty();
 }
 
-int main(int count, char** arguments) {
+// NOLINTNEXTLINE(misc-definitions-in-headers): each program is one file
+int main([[maybe_unused]] int count, char** arguments) {
 #if defined(MPI_VERSION)
   MPI_Init(&count, &arguments);
 #endif
