@@ -121,6 +121,23 @@ def test_a_blocking_call_waits(package):
     assert not package.is_busy()
 
 
+@pytest.mark.parametrize("explicit", [False, True])
+def test_a_stream_chosen_by_cupys_use_stays_current(explicit):
+    import cupy
+
+    package, other = CuPy(), cupy.cuda.Stream(non_blocking=True)
+    fft.irfft(package.x, **ARGUMENTS).get()
+    package.stream.use()
+    try:
+        package.stall()
+        result = fft.irfft(package.x, stream=other if explicit else None, **ARGUMENTS)
+        assert cupy.cuda.get_current_stream() is package.stream
+        other.synchronize()
+        assert_close(result, EXPECTED)
+    finally:
+        cupy.cuda.Stream.null.use()
+
+
 def test_another_packages_stream_is_refused():
     with pytest.raises(TypeError, match="stream"):
         fft.fft(Torch().x, stream=CuPy().stream)

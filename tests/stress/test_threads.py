@@ -33,6 +33,7 @@ def test_eight_threads_mix_all_families_while_plans_come_and_go(device):
             # Two threads are at each family: one plans what the other has just had evicted.
             name = names[(turn + index // 2 * 3) % len(names)]
             results[name] = host(calls[name](operands[index], execution=execution))
+            assert device == "cpu" or sys.modules["cupy"].cuda.get_current_stream() is stream, name
             if turn % 4 == index % 4:
                 gnomon.clear_plan_cache()
         return results

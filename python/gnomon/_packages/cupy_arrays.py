@@ -17,12 +17,21 @@ _NO_SYNCHRONISATION = -1
 
 def _stream(handle: int) -> Any:
     """A stream of the current device."""
-    current = cupy.cuda.get_current_stream()
-    if current.ptr == handle:
-        return current
     if hasattr(cupy.cuda.Stream, "from_external"):
         return cupy.cuda.Stream.from_external(BorrowedStream(handle))
     return cupy.cuda.ExternalStream(handle)
+
+
+def _allocate(size: int, stream: int) -> Any:
+    current = cupy.cuda.get_current_stream()
+    if current.ptr == stream:
+        return cupy.cuda.alloc(size)
+    # Leaving a `with` block would undo the caller's own `use()`, and their next read would not wait for our work.
+    _stream(stream).use()
+    try:
+        return cupy.cuda.alloc(size)
+    finally:
+        current.use()
 
 
 class _Keeper:
@@ -68,8 +77,9 @@ class CuPy(Package):
         steps = [stride * element.itemsize for stride in strides] if size else None
         if stream is None and like.data.device_id == cupy.cuda.runtime.getDevice():
             return cupy.ndarray(shape, element, cupy.cuda.alloc(size), steps)
-        with like.device, _stream(self.current_stream(like.device.id) if stream is None else stream):
-            return cupy.ndarray(shape, element, cupy.cuda.alloc(size), steps)
+        with like.device:
+            memory = cupy.cuda.alloc(size) if stream is None else _allocate(size, stream)
+            return cupy.ndarray(shape, element, memory, steps)
 
     def current_stream(self, device: int) -> int:
         return int(cupy.cuda.get_current_stream(device).ptr)
@@ -86,8 +96,8 @@ class CuPy(Package):
                 self._keeper.hold(event, arrays)
 
     def lease(self, size: int, device: int, stream: int) -> Lease:
-        with cupy.cuda.Device(device), _stream(stream):
-            memory = cupy.cuda.alloc(size)
+        with cupy.cuda.Device(device):
+            memory = _allocate(size, stream)
         return memory.ptr, [memory].clear
 
 
