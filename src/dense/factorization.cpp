@@ -41,7 +41,7 @@ void Factorization::solve(const Context& context, const ConstView& b, const View
 
 Array Factorization::inverse(const Context& context) const { return state().run(context, InverseOptions{})[0]; }
 
-SignedLogarithm Factorization::slogdet(const Context& context) const {
+LogDeterminant Factorization::slogdet(const Context& context) const {
   const std::vector<Array> parts = state().run(context, DeterminantOptions{.logarithm = true});
   return {parts[0], parts[1]};
 }

@@ -41,7 +41,7 @@ Array determinant(const Context& context, const Factor& a, Array* statuses) {
   return run(context, DeterminantOptions{}, a, statuses)[0];
 }
 
-SignedLogarithm slogdet(const Context& context, const Factor& a, Array* statuses) {
+LogDeterminant slogdet(const Context& context, const Factor& a, Array* statuses) {
   const std::vector<Array> parts = run(context, DeterminantOptions{.logarithm = true}, a, statuses);
   return {parts[0], parts[1]};
 }

@@ -113,11 +113,11 @@ struct MatmulPlan::State {
       wide = is_floating(outputs.d.dtype)
                  ? accumulator_for(promoted(promoted(outputs.d.dtype, specs.a.array.dtype), specs.b.array.dtype))
                  : Dtype::int32;
-      if (chosen.algorithm == MatmulAlgorithm::reduce && !(suits_reduction(a, b) && is_floating(wide)))
+      if (chosen.strategy == MatmulStrategy::reduce && !(suits_reduction(a, b) && is_floating(wide)))
         fail<ValueError>(
             "to reduce, each rank needs whole columns of a and the same rows of b, of a floating-point type");
-      return words + text("the algorithm is {}; the arithmetic is {}; the epilog is {}; ",
-                          static_cast<int>(chosen.algorithm), static_cast<int>(options.arithmetic),
+      return words + text("the strategy is {}; the arithmetic is {}; the epilog is {}; ",
+                          static_cast<int>(chosen.strategy), static_cast<int>(options.arithmetic),
                           Dims{static_cast<int>(options.bias), static_cast<int>(options.activation),
                                static_cast<int>(options.bias_gradient), options.keep_auxiliary, options.amax,
                                options.auxiliary_amax, specs.d_scale.has_value()});
@@ -125,7 +125,7 @@ struct MatmulPlan::State {
     const std::array by_columns{lies_by_columns(ranks, specs.a.array), lies_by_columns(ranks, specs.b.array),
                                 lies_by_columns(ranks, outputs.d)};
     ranks.agree(matmul_name, [&] {
-      plan(context, distributions, chosen.algorithm, by_columns);
+      plan(context, distributions, chosen.strategy, by_columns);
       return std::string();
     });
   }
@@ -142,7 +142,7 @@ struct MatmulPlan::State {
     return buffer * (ranks.size() - 1) < gathered && memory <= 2.75 * shares;
   }
 
-  void plan(const Context& context, const MatmulDistributions& distributions, MatmulAlgorithm wanted,
+  void plan(const Context& context, const MatmulDistributions& distributions, MatmulStrategy wanted,
             const std::array<bool, 3>& by_columns) {
     const auto& [a, b, d] = distributions;
     if (ranks.size() == 1 && !ranks.group().options().sends_to_itself) {
@@ -153,8 +153,8 @@ struct MatmulPlan::State {
     const Distribution slabs = Distribution::slabs(d.shape(), ranks.size(), d.shape()[0] < d.shape()[1] ? 1 : 0);
     // Slabs of a replicated result are made once, so that every rank has the same bits.
     Distribution where = d.is_replicated() ? slabs : d;
-    const bool reduces = wanted == MatmulAlgorithm::automatic ? prefers_to_reduce(distributions, where)
-                                                              : wanted == MatmulAlgorithm::reduce;
+    const bool reduces = wanted == MatmulStrategy::automatic ? prefers_to_reduce(distributions, where)
+                                                             : wanted == MatmulStrategy::reduce;
     if (reduces && !holds_boxes(d)) where = slabs;
     const ProductShape shape{ranks, {specs.a.array, a}, {specs.b.array, b}, where, wide, by_columns};
     algorithm = reduces ? reducing_product(shape) : gathering_product(shape);

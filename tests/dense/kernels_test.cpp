@@ -25,7 +25,7 @@ TEST(DenseKernels, CompileForMembers) {
                            DrawSketch::name,     RowMeans::name,
                            LargestRowMean::name, ColumnSquares::name,
                            JudgePivots::name,    JudgeCholesky::name,
-                           Probe::name,          LogDeterminant::name,
+                           Probe::name,          kernels::dense::LogDeterminant::name,
                            Exponentiate::name,   FactorLdl::name,
                            SplitBlocks::name,    ExchangeEarlierColumns::name,
                            SolveBlocks::name,    ExpandBlocks::name,

@@ -78,7 +78,7 @@ class DistributedMatmul : public test::RanksTest {
     if (in_place) specs.d = specs.c;
     const bool reduces = kind == 1 && is_floating(dtype) && below(3) > 0;
     const MatmulPlan plan(context(), ranks(), where, specs,
-                          {options, reduces ? MatmulAlgorithm::reduce : MatmulAlgorithm::automatic});
+                          {options, reduces ? MatmulStrategy::reduce : MatmulStrategy::automatic});
     auto parts = plan.outputs().map<Array>([](const Spec& spec) { return gnomon::empty(context(), spec); });
     if (in_place) parts.d = shares[2].local;
     plan.execute(context(), own, parts.map<View>(std::identity{}));
@@ -191,7 +191,7 @@ TEST_P(DistributedMatmul, RefusesOnEveryRank) {
   EXPECT_THAT([&] { matmul(context(), ranks(), x, x, rows, {{.block_scaling = true}}); },
               throws<ValueError>("does not take block scaling"));
   if (size() == 1) return;
-  EXPECT_THAT([&] { matmul(context(), ranks(), x, x, rows, {.algorithm = MatmulAlgorithm::reduce}); },
+  EXPECT_THAT([&] { matmul(context(), ranks(), x, x, rows, {.strategy = MatmulStrategy::reduce}); },
               throws<ValueError>("whole columns of a"));
 
   const Array bias = zeros(context(), Dtype::float32, {x.local.shape()[0]});

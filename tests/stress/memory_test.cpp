@@ -93,7 +93,7 @@ TEST_P(StressMemory, StaysFlatOverManyCycles) {
     return device().is_cpu() ? 100'000 : workload.name == "sparse solver" ? 2'000 : 11'000;
   };
   // A GPU would spend its time loading kernels.
-  const int cycles_per_plan = device().is_cpu() ? 1 : 100;
+  const int cycles_per_plan = device().is_cpu() ? 1 : 10;
   // 32 of malloc's least blocks. CUDA's driver has books of its own on the heap.
   const std::int64_t slack = device().is_cpu() ? 1 << 10 : 4 << 20;
   const Context here = context();

@@ -9,7 +9,7 @@
 
 namespace gnomon::distributed {
 
-enum class MatmulAlgorithm : std::uint8_t {
+enum class MatmulStrategy : std::uint8_t {
   /// The one that moves less.
   automatic,
   /// Each rank fetches, a panel at a time, the rows of a and the columns of b that its share of d needs.
@@ -21,7 +21,7 @@ enum class MatmulAlgorithm : std::uint8_t {
 struct MatmulOptions {
   /// As on one rank, but for block scaling, a custom epilog and an algorithm, which are refused.
   linalg::MatmulOptions local{};
-  MatmulAlgorithm algorithm = MatmulAlgorithm::automatic;
+  MatmulStrategy strategy = MatmulStrategy::automatic;
 };
 
 struct MatmulDistributions {

@@ -61,7 +61,7 @@ struct LeastSquaresOptions {
   std::optional<double> cutoff{};
 };
 
-struct SignedLogarithm {
+struct LogDeterminant {
   Array sign;
   /// Of the magnitude. For a singular matrix it is minus infinity, and the sign is zero.
   Array logarithm;
@@ -83,7 +83,7 @@ GNOMON_API Array inverse(const Context& context, const Factor& a, const InverseO
 /// A singular matrix is no error for these four.
 /// @{
 GNOMON_API Array determinant(const Context& context, const Factor& a, Array* statuses = nullptr);
-GNOMON_API SignedLogarithm slogdet(const Context& context, const Factor& a, Array* statuses = nullptr);
+GNOMON_API LogDeterminant slogdet(const Context& context, const Factor& a, Array* statuses = nullptr);
 /// A lower bound on the condition number in the infinity norm, which is seldom under a third of it. For QR, that of R.
 GNOMON_API Array estimate_condition(const Context& context, const Factor& a, const ConditionOptions& options = {},
                                     Array* statuses = nullptr);
@@ -113,7 +113,7 @@ class GNOMON_API Factorization {
   /// `x` may be `b`.
   void solve(const Context& context, const ConstView& b, const View& x, Form form = Form::plain) const;
   [[nodiscard]] Array inverse(const Context& context) const;
-  [[nodiscard]] SignedLogarithm slogdet(const Context& context) const;
+  [[nodiscard]] LogDeterminant slogdet(const Context& context) const;
   [[nodiscard]] Array estimate_condition(const Context& context) const;
   /// How it was factored, as BasicPlan::describe says it.
   [[nodiscard]] std::string describe() const;

@@ -50,7 +50,7 @@ else:
 
 
 class MatmulAlgoType(IntEnum):
-    """cuBLASMp's kinds of overlap. They have no effect: the algorithm follows from the distributions."""
+    """cuBLASMp's kinds of overlap. They have no effect: the strategy follows from the distributions."""
 
     DEFAULT = 0
     SPLIT_P2P = 1
