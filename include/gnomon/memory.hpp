@@ -28,7 +28,7 @@ class GNOMON_API Allocator {
   virtual void trim() {}
 };
 
-/// Counts what it hands out from another allocator, and refuses to pass a limit.
+/// Counts what it hands out from another allocator, and refuses to pass a limit. Any reuse is that allocator's.
 class GNOMON_API MemoryPool final : public Allocator {
  public:
   static constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();

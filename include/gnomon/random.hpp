@@ -87,7 +87,7 @@ struct SobolTables {
   ConstView scramble_constants;
 };
 
-inline constexpr std::int64_t most_sobol_dimensions = 20000;
+inline constexpr std::int64_t max_sobol_dimensions = 20000;
 
 /// Joe and Kuo's tables as cuRAND's library has them, for uint32 or uint64. Needs no GPU.
 GNOMON_API SobolTables sobol_tables(Dtype word, std::int64_t dimensions);

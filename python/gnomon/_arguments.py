@@ -3,12 +3,13 @@
 import contextlib
 import operator
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, SupportsIndex, TypeVar
+from typing import Any, Literal, SupportsIndex, TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
 Integers = Iterable[SupportsIndex] | SupportsIndex
+Trans = Literal[0, 1, 2, "N", "T", "C", "H"]
 # An array of any package. They share no type, and the result is of the operand's.
 Array = Any
 
@@ -36,6 +37,11 @@ def position_in(choices: tuple[object, ...], name: str, given: object) -> int:
     if given not in choices:
         raise ValueError(f"{name} is {given!r}; expected one of {', '.join(map(repr, choices))}")
     return choices.index(given)
+
+
+def form_of(trans: Trans) -> int:
+    """SciPy calls the conjugate transpose "C" in its dense solvers, and "H" in its sparse ones."""
+    return (0, 1, 2, 0, 1, 2, 2)[position_in((0, 1, 2, "N", "T", "C", "H"), "trans", trans)]
 
 
 def as_dataclass(cls: type[T], name: str, given: T | Mapping[str, Any] | None) -> T:

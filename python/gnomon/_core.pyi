@@ -361,8 +361,7 @@ class SparseSolver:
         b: list[Any],
         is_list: bool,
         out: list[Any],
-        transpose: bool,
-        conjugate: bool,
+        form: int,
         steps: int | None,
         placement: Placement,
         stream: Any,
@@ -468,7 +467,7 @@ def contracted_structure(expression: Expression, a: BlockStructure, b: BlockStru
 class BlockRequest(TensorRequest):
     def __init__(self, expression: Expression, a: BlockStructure, b: BlockStructure, d: BlockStructure, /) -> None: ...
 
-most_sobol_dimensions: int
+max_sobol_dimensions: int
 
 def sobol_table(bits: int, which: int, dimensions: int, /) -> bytes: ...
 

@@ -32,7 +32,7 @@ bool is_two_four(nb::handle operand, int axis, const Placement& placement, nb::h
 nb::tuple compress(nb::handle operand, int axis, bool portable, const Placement& placement, nb::handle stream) {
   Call call("compress_two_four", placement, stream);
   const ConstView x = call.input("the matrix", operand);
-  const linalg::FactorSpec spec = linalg::two_four_spec(call.context(), x.spec(), axis, portable);
+  const linalg::StructuredSpec spec = linalg::two_four_spec(call.context(), x.spec(), axis, portable);
   const View storage = call.output(spec.array);
   return nb::make_tuple(call.run([&] { linalg::compress_two_four(call.context(), x, spec.structure, storage); }),
                         spec.structure);
@@ -40,7 +40,7 @@ nb::tuple compress(nb::handle operand, int axis, bool portable, const Placement&
 
 nb::object expand(nb::handle storage, const Structure& structure, const Placement& placement, nb::handle stream) {
   Call call("expand_two_four", placement, stream);
-  const linalg::Factor compressed(call.input("the storage", storage), structure);
+  const linalg::StructuredView compressed(call.input("the storage", storage), structure);
   const View y = call.output(linalg::dense_spec(compressed.spec()));
   return call.run([&] { linalg::expand_two_four(call.context(), compressed, y); });
 }

@@ -7,7 +7,7 @@ namespace {
 
 using linalg::MatmulOperands;
 
-linalg::Factor factor_from(const ConstView& array, const FactorForm& form) {
+linalg::StructuredView factor_from(const ConstView& array, const FactorForm& form) {
   if (!form.conjugate && !form.reversed) return {array, form.structure};
   const ConstView plain = form.conjugate ? array.conjugated() : array;
   const std::int64_t length = form.reversed && plain.spec().rank() > 0 ? plain.shape().back() : 0;
@@ -39,7 +39,7 @@ bool likes_columns(const MatmulOperands& operands, const linalg::MatmulOptions& 
 /// As in nvmath-python, a product of narrow types is of c's type, or else of a's; and beside a narrow result, GELU's
 /// auxiliary values are of c's type, or else float16.
 void set_narrow_defaults(const MatmulOperands& operands, const View* out, linalg::MatmulOptions& options) {
-  const auto dtype = [](const linalg::Factor& factor) {
+  const auto dtype = [](const linalg::StructuredView& factor) {
     return factor.structure.kind == linalg::Structure::Kind::two_four ? factor.structure.compression.dtype
                                                                       : factor.array.dtype();
   };

@@ -71,7 +71,7 @@ void bind_random(nb::module_& module) {
            })
       .def("draw", draw, one, any, any, one, one, any, any);
   module.def("sobol_table", sobol_table);
-  module.attr("most_sobol_dimensions") = random::most_sobol_dimensions;
+  module.attr("max_sobol_dimensions") = random::max_sobol_dimensions;
 }
 
 }  // namespace gnomon::python

@@ -45,7 +45,7 @@ SolverOptions options_of(const nb::dict& given) {
   read(given, "hybrid_device_bytes", options.cudss.hybrid_device_bytes);
   read(given, "register_host_memory", options.cudss.register_host_memory);
   read(given, "hybrid_execution", options.cudss.hybrid_execution);
-  read(given, "most_entries", options.cudss.most_entries);
+  read(given, "max_entries", options.cudss.max_entries);
   read(given, "tree_levels", options.cudss.tree_levels);
   read(given, "superpanels", options.cudss.superpanels);
   read(given, "threading_layer", options.cudss.threading_layer);
@@ -126,8 +126,8 @@ class SparseSolver {
     });
   }
 
-  nb::tuple solve(const nb::list& b, bool is_list, const nb::list& out, bool transpose, bool conjugate,
-                  std::optional<int> steps, const Placement& placement, nb::handle stream, bool hears_ctrl_c) {
+  nb::tuple solve(const nb::list& b, bool is_list, const nb::list& out, int form, std::optional<int> steps,
+                  const Placement& placement, nb::handle stream, bool hears_ctrl_c) {
     Call call("direct_solver", placement, stream);
     std::vector<ConstView> right;
     for (const nb::handle item : b) right.push_back(call.input("b", item));
@@ -143,7 +143,7 @@ class SparseSolver {
     call.run([&] {
       report = alone(hears_ctrl_c, [&](sparse::Solver& solver) {
         const Context context = with_own_pool(call.context());
-        const sparse::SolveOptions options{transpose, conjugate, steps};
+        const sparse::SolveOptions options{static_cast<linalg::Form>(form), steps};
         return is_list ? solver.solve(context, right, x, options)
                        : solver.solve(context, right.front(), x.front(), options);
       });

@@ -54,7 +54,8 @@ void run_solve(const SolveRequest& request) {
   const Array x = empty(context, solver.value().solution_for(b.spec()));
   run_phase("factorisation", [&] { solver->factorize(context, *a); });
   sparse::SolveReport report;
-  run_phase("solve", [&] { report = solver->solve(context, b, x, {.transpose = request.transpose}); });
+  const auto form = request.transpose ? linalg::Form::transposed : linalg::Form::plain;
+  run_phase("solve", [&] { report = solver->solve(context, b, x, {.form = form}); });
 
   const sparse::SolverInfo info = solver.value().info();
   print_figure("method", info.provider, ", ", name_of(report.strategy), ", ordered by ", info.ordering);

@@ -16,7 +16,7 @@ struct Factorization::State {
   }
 };
 
-Factorization::Factorization(const Context& context, const Factor& a, const FactorizationOptions& options,
+Factorization::Factorization(const Context& context, const StructuredView& a, const FactorizationOptions& options,
                              Array* statuses) {
   const auto planned = plan_task(dense::state_factorization(context, a.spec(), options));
   state_ = std::make_shared<const State>(State{planned, planned->run(context, a.array, std::nullopt, statuses)[0]});

@@ -33,8 +33,9 @@ Array* item_of(std::vector<Array>* statuses, std::size_t index) {
 
 }  // namespace
 
-std::vector<std::vector<Array>> run_each(const Context& context, const DenseTask& task, std::span<const Factor> a,
-                                         std::span<const ConstView> b, std::vector<Array>* statuses) {
+std::vector<std::vector<Array>> run_each(const Context& context, const DenseTask& task,
+                                         std::span<const StructuredView> a, std::span<const ConstView> b,
+                                         std::vector<Array>* statuses) {
   if (!b.empty()) require_equally_long("run_each", a.size(), b.size());
   const auto plans = each_item(a.size(), [&](std::size_t i) {
     const std::optional<Spec> side = b.empty() ? std::nullopt : std::optional(b[i].spec());
@@ -46,14 +47,14 @@ std::vector<std::vector<Array>> run_each(const Context& context, const DenseTask
   });
 }
 
-std::vector<Array> solve_each(const Context& context, std::span<const Factor> a, std::span<const ConstView> b,
+std::vector<Array> solve_each(const Context& context, std::span<const StructuredView> a, std::span<const ConstView> b,
                               const SolveOptions& options, std::vector<Array>* statuses) {
   require_equally_long("solve_each", a.size(), b.size());
   const auto results = run_each(context, options, a, b, statuses);
   return each_item(a.size(), [&](std::size_t i) { return results[i][0]; });
 }
 
-std::vector<Factorization> factorize_each(const Context& context, std::span<const Factor> a,
+std::vector<Factorization> factorize_each(const Context& context, std::span<const StructuredView> a,
                                           const FactorizationOptions& options, std::vector<Array>* statuses) {
   if (statuses != nullptr) statuses->resize(a.size());
   return each_item(a.size(),

@@ -46,7 +46,7 @@ void read_structure(Problem& problem, const Structure& structure) {
   problem.mirrors_upper = upper;
 }
 
-Problem with_a(const Context& context, const char* operation, const DenseTask& task, const FactorSpec& a,
+Problem with_a(const Context& context, const char* operation, const DenseTask& task, const StructuredSpec& a,
                const std::string& provider) {
   Problem problem{
       .operation = operation, .task = task, .a = checked(context, operation, "a", a.array, 2), .provider = provider};
@@ -126,7 +126,7 @@ Problem state_problem(const Context& context, const DenseTask& task, const Dense
   return problem;
 }
 
-Problem state_factorization(const Context& context, const FactorSpec& a, const FactorizationOptions& options,
+Problem state_factorization(const Context& context, const StructuredSpec& a, const FactorizationOptions& options,
                             const std::optional<Spec>& packed) {
   const SolveOptions task{.method = options.method, .check_condition = options.check_condition};
   Problem problem = with_a(context, "factorize", task, a, options.provider);

@@ -66,7 +66,7 @@ struct Problem {
 Problem state_problem(const Context& context, const DenseTask& task, const DenseSpecs& specs,
                       const char* operation = nullptr);
 /// `packed` is where LU factors go as well.
-Problem state_factorization(const Context& context, const FactorSpec& a, const FactorizationOptions& options,
+Problem state_factorization(const Context& context, const StructuredSpec& a, const FactorizationOptions& options,
                             const std::optional<Spec>& packed = {});
 /// A solve, an inverse, a determinant or a condition estimate from what `factorization` stored. It ignores `specs.a`.
 Problem state_use(const Context& context, const Problem& factorization, const DenseTask& task, const DenseSpecs& specs);

@@ -80,15 +80,15 @@ Group::Group(std::shared_ptr<Transport> transport, Device device, const Communic
       options_(options) {
   Attempt attempt;
   attempt([&] {
-    if (options.largest_message < 1 || options.largest_message > CommunicatorOptions{}.largest_message)
-      fail<ValueError>("largest_message is {}; expected 1 to 2^30", options.largest_message);
+    if (options.max_message_bytes < 1 || options.max_message_bytes > CommunicatorOptions{}.max_message_bytes)
+      fail<ValueError>("max_message_bytes is {}; expected 1 to 2^30", options.max_message_bytes);
     if (options.backend == Backend::nccl && device.is_cpu()) fail<ValueError>("NCCL needs a GPU, not the CPU");
     Context::on(device);
   });
   attempt.settle(*this, "Communicator");
   settle("Communicator", nullptr,
-         text("the device is a {}; the backend is {}; largest_message is {}; sends_to_itself is {}",
-              device.is_cpu() ? "CPU" : "GPU", static_cast<int>(options.backend), options.largest_message,
+         text("the device is a {}; the backend is {}; max_message_bytes is {}; sends_to_itself is {}",
+              device.is_cpu() ? "CPU" : "GPU", static_cast<int>(options.backend), options.max_message_bytes,
               options.sends_to_itself));
   open_channel();
 }
@@ -163,8 +163,8 @@ void Group::settle(std::string_view operation, const std::exception_ptr& failure
 
 Transport::Wait Group::start(const Context& context, std::span<const Message> sends,
                              std::span<const Message> receives) {
-  const std::vector<Message> outgoing = in_parts(sends, options_.largest_message);
-  const std::vector<Message> incoming = in_parts(receives, options_.largest_message);
+  const std::vector<Message> outgoing = in_parts(sends, options_.max_message_bytes);
+  const std::vector<Message> incoming = in_parts(receives, options_.max_message_bytes);
   if (outgoing.empty() && incoming.empty()) return [] {};
   traffic_.messages += outgoing.size();
   for (const Message& message : outgoing) traffic_.bytes += message.bytes;

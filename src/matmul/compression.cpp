@@ -79,7 +79,7 @@ std::size_t storage_bytes(Device device, const Compression& compression) {
   return cusparselt_sizes(device, compression).storage;
 }
 
-void require_storage(const char* function, const char* name, const FactorSpec& compressed) {
+void require_storage(const char* function, const char* name, const StructuredSpec& compressed) {
   const auto& [storage, structure] = compressed;
   const Compression& held = structure.compression;
   if (structure.kind != Structure::Kind::two_four) fail<ValueError>("{}: {} is not a 2:4 matrix", function, name);
@@ -98,7 +98,7 @@ void require_storage(const char* function, const char* name, const FactorSpec& c
   }
 }
 
-Spec dense_spec(const FactorSpec& compressed) {
+Spec dense_spec(const StructuredSpec& compressed) {
   const Compression& held = compressed.structure.compression;
   const Spec lines = canonical(Spec::contiguous(held.dtype, {held.lines, held.length}, compressed.array.device));
   return held.along_rows ? lines : lines.permuted({1, 0});

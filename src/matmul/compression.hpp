@@ -16,10 +16,10 @@ Compression compression_for(const Spec& matrix, bool along_rows, bool portable);
 std::size_t storage_bytes(Device device, const Compression& compression);
 
 /// Throws ValueError unless the array can hold a matrix that was compressed as the structure says, on its device.
-void require_storage(const char* function, const char* name, const FactorSpec& compressed);
+void require_storage(const char* function, const char* name, const StructuredSpec& compressed);
 
 /// Of the matrix, with its lines contiguous.
-Spec dense_spec(const FactorSpec& compressed);
+Spec dense_spec(const StructuredSpec& compressed);
 
 void add_pruning(ScheduleBuilder& builder, const Region& source, const Region& destination, Pruning pruning);
 /// Writes one byte, which is zero if the matrices are 2:4.

@@ -25,7 +25,7 @@ bool broadcasts(const Dims& from, const Dims& to) {
 
 }  // namespace
 
-Structure checked_structure(Role role, const FactorSpec& factor) {
+Structure checked_structure(Role role, const StructuredSpec& factor) {
   using enum Structure::Kind;
   const auto& [spec, given] = factor;
   const char* name = role_name(role);

@@ -7,7 +7,7 @@
 namespace gnomon::linalg {
 
 /// Checks a factor against its structure, and returns that without what has no bearing on it.
-Structure checked_structure(Role role, const FactorSpec& factor);
+Structure checked_structure(Role role, const StructuredSpec& factor);
 
 /// The factor as matrices. A diagonal repeats along K, and a 2:4 matrix has the strides that it had before compression.
 Spec matrices_of(const Problem& problem, Role role);

@@ -35,14 +35,14 @@ MatmulParts<Array> matmul(const Context& context, const MatmulOperands& operands
   return executed(context, MatmulPlan(context, operands.specs(), options), operands);
 }
 
-Array matmul(const Context& context, const Factor& a, const Factor& b) {
+Array matmul(const Context& context, const StructuredView& a, const StructuredView& b) {
   return matmul(context, MatmulOperands{.a = a, .b = b}).d;
 }
 Array matmul(const Context& context, const ConstView& a, const ConstView& b) {
-  return matmul(context, Factor(a), Factor(b));
+  return matmul(context, StructuredView(a), StructuredView(b));
 }
-Array matmul(const Factor& a, const Factor& b) { return matmul(Context::on(a.array.device()), a, b); }
-Array matmul(const ConstView& a, const ConstView& b) { return matmul(Factor(a), Factor(b)); }
+Array matmul(const StructuredView& a, const StructuredView& b) { return matmul(Context::on(a.array.device()), a, b); }
+Array matmul(const ConstView& a, const ConstView& b) { return matmul(StructuredView(a), StructuredView(b)); }
 
 std::vector<MatmulParts<Array>> matmul_each(const Context& context, std::span<const MatmulOperands> products,
                                             const MatmulOptions& options) {

@@ -32,7 +32,8 @@ const ConstView* address_of(const std::optional<T>& view) {
 MatmulPlan::MatmulPlan(std::shared_ptr<const PlannedProduct> planned, Hook::Callable epilog)
     : BasicPlan(planned->schedule), planned_(std::move(planned)), epilog_(std::move(epilog)) {}
 
-MatmulPlan::MatmulPlan(const Context& context, const FactorSpec& a, const FactorSpec& b, const MatmulOptions& options)
+MatmulPlan::MatmulPlan(const Context& context, const StructuredSpec& a, const StructuredSpec& b,
+                       const MatmulOptions& options)
     : MatmulPlan(context, {.a = a, .b = b}, options) {}
 
 MatmulPlan::MatmulPlan(const Context& context, const MatmulSpecs& specs, const MatmulOptions& options)

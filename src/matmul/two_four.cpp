@@ -53,7 +53,7 @@ bool is_two_four(const Context& context, const ConstView& matrices, int axis) {
   return answer == 0;
 }
 
-FactorSpec two_four_spec(const Context& context, const Spec& matrix, int axis, bool portable) {
+StructuredSpec two_four_spec(const Context& context, const Spec& matrix, int axis, bool portable) {
   constexpr const char* function = "compress_two_four";
   require_on(context.device(), function, "the matrix", matrix);
   if (matrix.rank() != 2) fail<ValueError>("{}: the matrix has shape {}; expected two axes", function, matrix.shape);
@@ -80,7 +80,7 @@ void compress_two_four(const Context& context, const ConstView& matrix, const St
                   });
 }
 
-void expand_two_four(const Context& context, const Factor& compressed, const View& out) {
+void expand_two_four(const Context& context, const StructuredView& compressed, const View& out) {
   constexpr const char* function = "expand_two_four";
   const Compression& held = compressed.structure.compression;
   require_storage(function, "the matrix", compressed.spec());
@@ -96,7 +96,7 @@ void expand_two_four(const Context& context, const Factor& compressed, const Vie
 }
 
 TwoFourMatrix::TwoFourMatrix(const Context& context, const ConstView& matrix, int axis, bool portable) {
-  const FactorSpec spec = two_four_spec(context, matrix.spec(), axis, portable);
+  const StructuredSpec spec = two_four_spec(context, matrix.spec(), axis, portable);
   storage_ = empty(context, spec.array);
   structure_ = spec.structure;
   compress_two_four(context, matrix, structure_, storage_);

@@ -20,9 +20,9 @@ const void* table(const std::string& function, Choice... choice) {
 SobolTables sobol_tables(Dtype word, std::int64_t dimensions) {
   if (word != Dtype::uint32 && word != Dtype::uint64)
     fail<TypeError>("sobol_tables: word is {}, but must be uint32 or uint64", word);
-  if (dimensions < 0 || dimensions > most_sobol_dimensions)
+  if (dimensions < 0 || dimensions > max_sobol_dimensions)
     fail<ValueError>("sobol_tables: there are {} dimensions, but cuRAND has from 0 to {}", dimensions,
-                     most_sobol_dimensions);
+                     max_sobol_dimensions);
   const int bits = word == Dtype::uint32 ? 32 : 64;
   const int plain_set = bits == 32 ? 101 : 103;  // Of curandDirectionVectorSet. The scrambled one follows it.
   const auto directions = [&](int set) {

@@ -146,7 +146,7 @@ class Cudss final : public Engine {
     session_.set(Setting::registers_memory, options.register_host_memory ? 1 : 0);
     session_.set(Setting::superpanels, options.superpanels ? 1 : 0);
     if (options.hybrid_device_bytes) session_.set(Setting::hybrid_device_bytes, *options.hybrid_device_bytes);
-    if (options.most_entries) session_.set(Setting::most_entries, *options.most_entries);
+    if (options.max_entries) session_.set(Setting::max_entries, *options.max_entries);
   }
 
   void execute(const Context& context, cudss::Phase phase) {

@@ -25,7 +25,7 @@ enum class Setting : std::uint8_t {
   pivoting = 7,
   pivot_threshold = 8,
   pivot_epsilon = 9,
-  most_entries = 10,
+  max_entries = 10,
   hybrid_memory = 11,
   hybrid_device_bytes = 12,
   registers_memory = 13,

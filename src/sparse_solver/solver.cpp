@@ -86,10 +86,10 @@ SolveReport Solver::State::solve(const Context& context, std::span<const ConstVi
                                  bool is_list, const SolveOptions& options) {
   const CudssOptions& cudss = problem.options.cudss;
   const bool waits =
-      problem.options.check || options.refinement_steps > 0 || cudss.hybrid_memory || cudss.hybrid_execution;
+      problem.options.check || options.max_refinement_steps > 0 || cudss.hybrid_memory || cudss.hybrid_execution;
   const cuda::DeviceScope scope = enter(context, !waits);
   direct::System* const factored = with_factors("to solve with");
-  if (const int steps = options.refinement_steps.value_or(0); steps < 0)
+  if (const int steps = options.max_refinement_steps.value_or(0); steps < 0)
     fail<ValueError>("sparse solver: the steps of refinement are {}; expected zero or more", steps);
   if (x.size() != b.size())
     fail<ValueError>("sparse solver: there are {} right-hand sides, and arrays for {} solutions", b.size(), x.size());
@@ -105,11 +105,13 @@ SolveReport Solver::State::solve(const Context& context, std::span<const ConstVi
       fail<ValueError>("sparse solver: x has shape {}; expected {}", x[i].shape(), sides.solutions[i].shape);
   }
   if (factored == nullptr || sides.columns == 0) return {};
-  const Form form{sides.columns, options.transpose};
+  const Form form{sides.columns, options.form != linalg::Form::plain};
   require_repeat_for_graphs(context, form);
 
   // conj(a) x = b is a conj(x) = conj(b).
-  const auto flipped = [&](const ConstView& array) { return options.conjugate ? array.conjugated() : array; };
+  const auto flipped = [&](const ConstView& array) {
+    return options.form == linalg::Form::adjoint ? array.conjugated() : array;
+  };
   const Dims shape{sides.columns, problem.order()};
   const Array right =
       (is_list ? zeros(context, problem.dtype, shape) : empty(context, problem.dtype, shape)).permuted({1, 0});

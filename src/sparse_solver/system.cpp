@@ -26,9 +26,9 @@ void System::factorize(const Context& context, const FactorizationOptions& optio
 
 SolveReport System::solve(const Context& context, const ConstView& b, const View& x, const SolveOptions& options) {
   const auto with = [&](Factors& own, const Route& route) {
-    return own.solve(context, route, b, x, options.refinement_steps);
+    return own.solve(context, route, b, x, options.max_refinement_steps);
   };
-  if (!options.transpose) return with(factors, {matrix}).value();
+  if (options.form == linalg::Form::plain) return with(factors, {matrix}).value();
   const Problem& problem = matrix.problem;
   if (!transpose_) {
     transpose_.emplace(context, problem, transposed(matrix.pattern));

@@ -41,7 +41,7 @@ Tree tree_of(const Path& path, std::size_t operands) {
 
 }  // namespace
 
-Tree tree_for(const Network& network, const PathOptions& options, double most_elements) {
+Tree tree_for(const Network& network, const PathOptions& options, double max_elements) {
   const std::size_t count = network.terms.size();
   if (options.given) return tree_of(*options.given, count);
   if (options.search == PathSearch::optimal && count > most_terms_for_optimal)
@@ -49,7 +49,7 @@ Tree tree_for(const Network& network, const PathOptions& options, double most_el
   if (options.restarts.value_or(0) < 0)
     fail<ValueError>("einsum: restarts is {}; expected zero or more", *options.restarts);
   return find_tree(
-      network, {static_cast<Search::Kind>(options.search), options.restarts.value_or(-1), options.seed, most_elements});
+      network, {static_cast<Search::Kind>(options.search), options.restarts.value_or(-1), options.seed, max_elements});
 }
 
 PathInfo report_of(const Network& network, const Tree& tree) {
@@ -70,9 +70,9 @@ PathInfo report_of(const Network& network, const Tree& tree) {
 }
 
 PathInfo find_path(const Expression& expression, std::span<const Dims> shapes, const PathOptions& options,
-                   std::optional<std::int64_t> most_elements) {
+                   std::optional<std::int64_t> max_elements) {
   const Network network = network_of(index_operands("einsum", expression, shapes), shapes);
-  const double most = most_elements ? static_cast<double>(*most_elements) : std::numeric_limits<double>::infinity();
+  const double most = max_elements ? static_cast<double>(*max_elements) : std::numeric_limits<double>::infinity();
   return report_of(network, tree_for(network, options, most));
 }
 

@@ -7,7 +7,7 @@
 namespace gnomon::tensor {
 
 /// The given path as a tree, or else a search's.
-Tree tree_for(const Network& network, const PathOptions& options, double most_elements);
+Tree tree_for(const Network& network, const PathOptions& options, double max_elements);
 
 PathInfo report_of(const Network& network, const Tree& tree);
 

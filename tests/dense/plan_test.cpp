@@ -95,7 +95,7 @@ TEST_P(Dense, Decomposes) {
   expect_near(matmul(parts.q.value(), parts.r), values(here, a));
   expect_near(eigh(here, a, {.first = 1}).values, {8});
   expect_near(eigh(here, a, a).values, {1, 1});
-  const Eigensystem upper = within(here, eigh(here, a), 3, 9);
+  const Eigensystem upper = subset_by_value(here, eigh(here, a), 3, 9);
   expect_near(upper.values, {8});
   EXPECT_EQ(upper.vectors.value().shape(), (Dims{2, 1}));
   expect_near(eig(here, triangular(a), {.vectors = false}).values, {5, 5});
@@ -108,7 +108,7 @@ TEST_P(Dense, TakesLists) {
   const Context here = context();
   const std::array arrays{matrix({1, 1}, {4}), matrix({2, 2}, {5, 3, 3, 5}), matrix({2, 2}, {1, 2, 2, 4})};
   const std::array sides{matrix({1}, {8}), matrix({2}, {8, 8})};
-  const std::vector<Factor> all(arrays.begin(), arrays.end());
+  const std::vector<StructuredView> all(arrays.begin(), arrays.end());
   const std::vector<ConstView> b(sides.begin(), sides.end());
   const auto regular = std::span(all).first(2);
   expect_near(solve_each(here, regular, b)[0], {2});

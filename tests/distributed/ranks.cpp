@@ -41,7 +41,7 @@ const distributed::Communicator& RanksTest::ranks() {
   const std::string& name = GetParam();
   if (!communicators().contains(name)) {
     distributed::CommunicatorOptions options;
-    if (is_looped()) options = {.largest_message = 1000, .sends_to_itself = true};
+    if (is_looped()) options = {.max_message_bytes = 1000, .sends_to_itself = true};
     if (name.ends_with("staged")) options.backend = distributed::Backend::transport;
     communicators().emplace(name, distributed::from_mpi(MPI_COMM_WORLD, device(), options));
   }

@@ -172,7 +172,7 @@ TEST_P(DistributedSolve, Eigenproblems) {
     const std::array full{random_whole(dtype, {n, n}), regular(dtype, n, n)};
     const std::array whole{with_nan_outside(full[0], triangle), with_nan_outside(full[1], triangle)};
     const std::array own{anyhow(whole[0]), anyhow(whole[1]), room(dtype, {n, n})};
-    const linalg::Factor a = linalg::hermitian(whole[0], triangle);
+    const linalg::StructuredView a = linalg::hermitian(whole[0], triangle);
     const std::optional<Operand> b = turn / 4 % 2 == 0 ? std::optional<Operand>(own[1]) : std::nullopt;
     const Array expected = (b ? linalg::eigh(host, a, whole[1]) : linalg::eigh(host, a)).values;
     const Distributed<Array> values =
@@ -186,7 +186,7 @@ TEST_P(DistributedSolve, Eigenproblems) {
     const Distribution everywhere = Distribution::replicated({n, n}, size());
     const Distributed<Array> gathered = redistribute(context(), ranks(), own[2], everywhere);
     const Array vectors = to_host(context(), gathered.local);
-    const Array product = linalg::matmul(a, linalg::Factor(vectors));
+    const Array product = linalg::matmul(a, linalg::StructuredView(vectors));
     const Array projected = linalg::matmul(vectors.permuted({1, 0}).conjugated(), product);
     const std::vector<Number> diagonal = test::values_of(host, expected, {n});
     const Array wanted = changed(projected, [&](auto i, auto j, Number) { return i == j ? diagonal[i] : 0; });

@@ -176,7 +176,7 @@ TEST_P(Matmul, ReadsTheSameTriangleInEitherOrderAndOnEveryProvider) {
   for (const Dims& order : {Dims{0, 1}, Dims{1, 0}}) {
     const Array x = gnomon::test::array_of(context(), Spec::ordered(float32, {2, 2}, order), lower);
     for (const char* provider : device().is_cpu() ? std::vector{"cblas"} : std::vector{"cublas", "cublaslt"}) {
-      const auto times_identity = [&](const Factor& a) {
+      const auto times_identity = [&](const StructuredView& a) {
         return values(matmul(context(), {.a = a, .b = identity}, {.provider = provider}).d);
       };
       EXPECT_THAT(times_identity(symmetric(x)), ElementsAre(1.0, 2.0, 2.0, 3.0));

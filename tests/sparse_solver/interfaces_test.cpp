@@ -79,7 +79,7 @@ TEST(CudssInterface, IsTheHeaders) {
   const auto numbers = [](auto... names) { return std::vector{static_cast<int>(names)...}; };
   {
     using enum cudss::Setting;
-    EXPECT_EQ(numbers(reordering, matching, solve_mode, pivoting, pivot_threshold, pivot_epsilon, most_entries,
+    EXPECT_EQ(numbers(reordering, matching, solve_mode, pivoting, pivot_threshold, pivot_epsilon, max_entries,
                       hybrid_memory, hybrid_device_bytes, registers_memory, threads, hybrid_execution,
                       pivot_epsilon_method, tree_levels, superpanels, deterministic),
               numbers(CUDSS_CONFIG_REORDERING_ALG, CUDSS_CONFIG_MATCHING_ALG, CUDSS_CONFIG_SOLVE_MODE,

@@ -73,7 +73,7 @@ TEST_P(SparseSolver, SolvesInOneCallAndInSteps) {
   EXPECT_THAT([&] { first.solve(here, cube.b, cube.x); }, throws<ValueError>("factorize first"));
   Solver solver = std::move(first);
   solver.factorize(here, cube.a);
-  solver.solve(here, std::array<ConstView, 1>{cube.b}, std::array<View, 1>{cube.x}, {.transpose = true});
+  solver.solve(here, std::array<ConstView, 1>{cube.b}, std::array<View, 1>{cube.x}, {.form = linalg::Form::transposed});
   EXPECT_THAT(elements_of<double>(here, cube.x), Each(DoubleNear(1, 1e-13)));
   EXPECT_EQ(solver.inertia(here).positive, 216);
   const Array narrow = empty(here, Dtype::float32, {216});

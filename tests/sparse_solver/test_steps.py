@@ -149,7 +149,7 @@ def test_mistaken_operands(a, b, words):
         ({"plan_preferences": {"pivot_threshold": 2}}, "expected 0 to 1"),
         ({"plan_preferences": {"nd_min_levels": 99}}, "nd_min_levels is 99"),
         ({"solution_preferences": {"ir_num_steps": -1}}, "ir_num_steps is -1"),
-        ({"trans": "C"}, "trans is 'C'"),
+        ({"trans": "X"}, "trans is 'X'"),
     ],
 )
 def test_mistaken_options(keywords, words):

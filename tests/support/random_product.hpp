@@ -26,7 +26,7 @@ class RandomProduct {
  private:
   /// A factor as the plan gets it, and as the general matrices that it stands for.
   struct Twin {
-    Factor given;
+    StructuredView given;
     ConstView general;
     std::optional<ConstView> block_scales{};
   };

@@ -51,7 +51,7 @@ enum class Backend : std::uint8_t {
 struct CommunicatorOptions {
   Backend backend = Backend::automatic;
   /// Longer messages go in parts. At most 1 GiB.
-  std::size_t largest_message = std::size_t{1} << 30;
+  std::size_t max_message_bytes = std::size_t{1} << 30;
   /// A rank's own part travels as a message too, so that one rank can try a backend.
   bool sends_to_itself = false;
 };

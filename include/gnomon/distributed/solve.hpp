@@ -12,22 +12,23 @@
 namespace gnomon::distributed {
 
 /// A matrix, and what is read of it. An operand converts to a general one.
-struct Factor {
+struct StructuredOperand {
   // NOLINTBEGIN(google-explicit-constructor)
-  Factor(Operand operand, const linalg::Structure& known = {}) : matrix(std::move(operand)), structure(known) {}
-  Factor(const Distributed<Array>& array) : matrix(array) {}
+  StructuredOperand(Operand operand, const linalg::Structure& known = {})
+      : matrix(std::move(operand)), structure(known) {}
+  StructuredOperand(const Distributed<Array>& array) : matrix(array) {}
   // NOLINTEND(google-explicit-constructor)
 
   Operand matrix;
   linalg::Structure structure;
 };
 
-inline Factor hermitian(const Operand& matrix, linalg::Triangle triangle = linalg::Triangle::lower) {
+inline StructuredOperand hermitian(const Operand& matrix, linalg::Triangle triangle = linalg::Triangle::lower) {
   return {matrix, linalg::hermitian(matrix.local, triangle).structure};
 }
 
-inline Factor triangular(const Operand& matrix, linalg::Triangle triangle = linalg::Triangle::lower,
-                         bool unit_diagonal = false) {
+inline StructuredOperand triangular(const Operand& matrix, linalg::Triangle triangle = linalg::Triangle::lower,
+                                    bool unit_diagonal = false) {
   return {matrix, linalg::triangular(matrix.local, triangle, unit_diagonal).structure};
 }
 
@@ -53,7 +54,7 @@ GNOMON_API Distribution distribution_like(const Distribution& operand, const Dim
 /// The factors of a matrix, for many solves. Copies share them.
 class GNOMON_API Factorization {
  public:
-  Factorization(const Context& context, const Communicator& ranks, const Factor& a,
+  Factorization(const Context& context, const Communicator& ranks, const StructuredOperand& a,
                 const FactorizationOptions& options = {});
   /// Overwrites a square `a` with its factors, as LAPACK packs them. It may go on reading them there.
   static Factorization in_place(const Context& context, const Communicator& ranks, const Distributed<View>& a,
@@ -79,11 +80,11 @@ class GNOMON_API Factorization {
 };
 
 /// Both steps, in the dtype that holds both operands. With QR, of least residual or of least norm.
-GNOMON_API Distributed<Array> solve(const Context& context, const Communicator& ranks, const Factor& a,
+GNOMON_API Distributed<Array> solve(const Context& context, const Communicator& ranks, const StructuredOperand& a,
                                     const Operand& b, FactorizationOptions options = {});
 
 /// L, from the lower triangle; or U, from the upper one.
-GNOMON_API void cholesky(const Context& context, const Communicator& ranks, const Factor& a,
+GNOMON_API void cholesky(const Context& context, const Communicator& ranks, const StructuredOperand& a,
                          const Distributed<View>& factor, const DenseOptions& options = {});
 
 /// For an M x N matrix, with K the smaller: Q is M x K, and R is K x N.
@@ -93,7 +94,7 @@ GNOMON_API void qr(const Context& context, const Communicator& ranks, const Oper
 
 /// a x = w x, or a x = w b x for a positive definite `b`, of which the same triangle is read. Every rank gets all the
 /// `values`, which are real and ascending. The `vectors` are columns.
-GNOMON_API void eigh(const Context& context, const Communicator& ranks, const Factor& a,
+GNOMON_API void eigh(const Context& context, const Communicator& ranks, const StructuredOperand& a,
                      const std::optional<Operand>& b, const View& values,
                      const std::optional<Distributed<View>>& vectors, const DenseOptions& options = {});
 

@@ -3,7 +3,7 @@
 // Decompositions of an M x N matrix, or of each in a batch, with K the smaller of M and N.
 // Failures and `statuses` are as in solve.hpp.
 
-#include <gnomon/linalg/factor.hpp>
+#include <gnomon/linalg/structure.hpp>
 #include <optional>
 
 namespace gnomon::linalg {
@@ -123,34 +123,34 @@ struct PolarFactors {
   Array p;
 };
 
-GNOMON_API Array cholesky(const Context& context, const Factor& a, const CholeskyOptions& options = {},
+GNOMON_API Array cholesky(const Context& context, const StructuredView& a, const CholeskyOptions& options = {},
                           Array* statuses = nullptr);
-GNOMON_API LuFactors lu(const Context& context, const Factor& a, const LuOptions& options = {},
+GNOMON_API LuFactors lu(const Context& context, const StructuredView& a, const LuOptions& options = {},
                         Array* statuses = nullptr);
-GNOMON_API LdlFactors ldl(const Context& context, const Factor& a, Array* statuses = nullptr);
-GNOMON_API QrFactors qr(const Context& context, const Factor& a, const QrOptions& options = {},
+GNOMON_API LdlFactors ldl(const Context& context, const StructuredView& a, Array* statuses = nullptr);
+GNOMON_API QrFactors qr(const Context& context, const StructuredView& a, const QrOptions& options = {},
                         Array* statuses = nullptr);
 
 /// Of a Hermitian matrix, or of a pencil with `b`. The eigenvalues are real and ascending.
 /// @{
-GNOMON_API Eigensystem eigh(const Context& context, const Factor& a, const EighOptions& options = {},
+GNOMON_API Eigensystem eigh(const Context& context, const StructuredView& a, const EighOptions& options = {},
                             Array* statuses = nullptr);
-GNOMON_API Eigensystem eigh(const Context& context, const Factor& a, const ConstView& b,
+GNOMON_API Eigensystem eigh(const Context& context, const StructuredView& a, const ConstView& b,
                             const EighOptions& options = {}, Array* statuses = nullptr);
 /// @}
 
 /// The part of one matrix's result from `eigh` whose eigenvalues are above `low` and at most `high`. It shares the
 /// memory, and waits for the stream.
-GNOMON_API Eigensystem within(const Context& context, Eigensystem system, double low, double high);
+GNOMON_API Eigensystem subset_by_value(const Context& context, Eigensystem system, double low, double high);
 
 /// Of any square matrix. The results are complex, and each eigenvector has a norm of 1.
-GNOMON_API Eigensystem eig(const Context& context, const Factor& a, const EigOptions& options = {},
+GNOMON_API Eigensystem eig(const Context& context, const StructuredView& a, const EigOptions& options = {},
                            Array* statuses = nullptr);
-GNOMON_API SvdFactors svd(const Context& context, const Factor& a, const SvdOptions& options = {},
+GNOMON_API SvdFactors svd(const Context& context, const StructuredView& a, const SvdOptions& options = {},
                           Array* statuses = nullptr);
-GNOMON_API SvdFactors randomized_svd(const Context& context, const Factor& a, const RandomizedSvdOptions& options,
-                                     Array* statuses = nullptr);
-GNOMON_API PolarFactors polar(const Context& context, const Factor& a, const PolarOptions& options = {},
+GNOMON_API SvdFactors randomized_svd(const Context& context, const StructuredView& a,
+                                     const RandomizedSvdOptions& options, Array* statuses = nullptr);
+GNOMON_API PolarFactors polar(const Context& context, const StructuredView& a, const PolarOptions& options = {},
                               Array* statuses = nullptr);
 
 }  // namespace gnomon::linalg

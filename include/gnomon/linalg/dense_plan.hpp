@@ -13,7 +13,7 @@ using DenseTask = std::variant<SolveOptions, InverseOptions, DeterminantOptions,
                                RandomizedSvdOptions, PolarOptions>;
 
 struct DenseSpecs {
-  FactorSpec a;
+  StructuredSpec a;
   std::optional<Spec> b{};
   /// All of the results, if the caller lays them out.
   std::vector<Spec> results{};

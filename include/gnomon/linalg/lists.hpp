@@ -10,14 +10,15 @@ namespace gnomon::linalg {
 
 /// For each item, the results of the task's function, in order. Every item is validated before any is worked on.
 GNOMON_API std::vector<std::vector<Array>> run_each(const Context& context, const DenseTask& task,
-                                                    std::span<const Factor> a, std::span<const ConstView> b = {},
+                                                    std::span<const StructuredView> a,
+                                                    std::span<const ConstView> b = {},
                                                     std::vector<Array>* statuses = nullptr);
 
-GNOMON_API std::vector<Array> solve_each(const Context& context, std::span<const Factor> a,
+GNOMON_API std::vector<Array> solve_each(const Context& context, std::span<const StructuredView> a,
                                          std::span<const ConstView> b, const SolveOptions& options = {},
                                          std::vector<Array>* statuses = nullptr);
 
-GNOMON_API std::vector<Factorization> factorize_each(const Context& context, std::span<const Factor> a,
+GNOMON_API std::vector<Factorization> factorize_each(const Context& context, std::span<const StructuredView> a,
                                                      const FactorizationOptions& options = {},
                                                      std::vector<Array>* statuses = nullptr);
 GNOMON_API std::vector<Array> solve_each(const Context& context, std::span<const Factorization> factors,

@@ -6,7 +6,7 @@
 
 #include <gnomon/linalg/algorithm.hpp>
 #include <gnomon/linalg/epilog.hpp>
-#include <gnomon/linalg/factor.hpp>
+#include <gnomon/linalg/structure.hpp>
 #include <gnomon/plan.hpp>
 #include <span>
 
@@ -60,8 +60,8 @@ struct MatmulOptions {
 
 /// What a plan is made from. A scale is one float32, but under block_scaling.
 struct MatmulSpecs {
-  FactorSpec a;
-  FactorSpec b;
+  StructuredSpec a;
+  StructuredSpec b;
   std::optional<Spec> c{};
   /// If the options need these two and they are absent: a dense vector of the result's dtype, and what
   /// keep_auxiliary returns.
@@ -78,8 +78,8 @@ struct MatmulSpecs {
 };
 
 struct MatmulOperands {
-  Factor a;
-  Factor b;
+  StructuredView a;
+  StructuredView b;
   /// It broadcasts to the result's shape, and may be the result.
   std::optional<ConstView> c{};
   std::optional<ConstView> bias{};
@@ -131,7 +131,8 @@ struct PlannedProduct;
 /// A product that is validated and planned once, and executed many times.
 class GNOMON_API MatmulPlan : public BasicPlan {
  public:
-  MatmulPlan(const Context& context, const FactorSpec& a, const FactorSpec& b, const MatmulOptions& options = {});
+  MatmulPlan(const Context& context, const StructuredSpec& a, const StructuredSpec& b,
+             const MatmulOptions& options = {});
   MatmulPlan(const Context& context, const MatmulSpecs& specs, const MatmulOptions& options = {});
 
   /// The specs to allocate the results with.
@@ -164,9 +165,9 @@ class GNOMON_API MatmulPlan : public BasicPlan {
 /// One-call products. Without a context it runs where `a` lives, on the default stream.
 /// @{
 GNOMON_API Array matmul(const ConstView& a, const ConstView& b);
-GNOMON_API Array matmul(const Factor& a, const Factor& b);
+GNOMON_API Array matmul(const StructuredView& a, const StructuredView& b);
 GNOMON_API Array matmul(const Context& context, const ConstView& a, const ConstView& b);
-GNOMON_API Array matmul(const Context& context, const Factor& a, const Factor& b);
+GNOMON_API Array matmul(const Context& context, const StructuredView& a, const StructuredView& b);
 GNOMON_API MatmulParts<Array> matmul(const Context& context, const MatmulOperands& operands,
                                      const MatmulOptions& options = {});
 /// @}

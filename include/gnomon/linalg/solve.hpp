@@ -5,7 +5,7 @@
 // A matrix that fails throws NumericalError, and one that is singular to working precision warns, so a call waits for
 // the stream. Given `statuses`, it does neither, and puts there an int32 for each matrix in `a`: see Status.
 
-#include <gnomon/linalg/factor.hpp>
+#include <gnomon/linalg/structure.hpp>
 #include <optional>
 
 namespace gnomon::linalg {
@@ -27,9 +27,6 @@ enum class Method : std::uint8_t {
   /// It also takes a matrix of full rank that is tall, for the least residual, or wide, for the least norm.
   qr,
 };
-
-/// Which matrix a system has: `a`, its transpose, or its conjugate transpose.
-enum class Form : std::uint8_t { plain, transposed, adjoint };
 
 struct SolveOptions {
   Method method = Method::automatic;
@@ -75,20 +72,20 @@ struct LeastSquares {
   Array singular_values;
 };
 
-GNOMON_API Array solve(const Context& context, const Factor& a, const ConstView& b, const SolveOptions& options = {},
-                       Array* statuses = nullptr);
-GNOMON_API Array inverse(const Context& context, const Factor& a, const InverseOptions& options = {},
+GNOMON_API Array solve(const Context& context, const StructuredView& a, const ConstView& b,
+                       const SolveOptions& options = {}, Array* statuses = nullptr);
+GNOMON_API Array inverse(const Context& context, const StructuredView& a, const InverseOptions& options = {},
                          Array* statuses = nullptr);
 
 /// A singular matrix is no error for these four.
 /// @{
-GNOMON_API Array determinant(const Context& context, const Factor& a, Array* statuses = nullptr);
-GNOMON_API LogDeterminant slogdet(const Context& context, const Factor& a, Array* statuses = nullptr);
+GNOMON_API Array determinant(const Context& context, const StructuredView& a, Array* statuses = nullptr);
+GNOMON_API LogDeterminant slogdet(const Context& context, const StructuredView& a, Array* statuses = nullptr);
 /// A lower bound on the condition number in the infinity norm, which is seldom under a third of it. For QR, that of R.
-GNOMON_API Array estimate_condition(const Context& context, const Factor& a, const ConditionOptions& options = {},
-                                    Array* statuses = nullptr);
+GNOMON_API Array estimate_condition(const Context& context, const StructuredView& a,
+                                    const ConditionOptions& options = {}, Array* statuses = nullptr);
 /// Of the solutions of least residual, that of least norm. `a` may have any shape and rank.
-GNOMON_API LeastSquares least_squares(const Context& context, const Factor& a, const ConstView& b,
+GNOMON_API LeastSquares least_squares(const Context& context, const StructuredView& a, const ConstView& b,
                                       const LeastSquaresOptions& options = {}, Array* statuses = nullptr);
 /// @}
 
@@ -105,7 +102,7 @@ struct FactorizationOptions {
 /// stream.
 class GNOMON_API Factorization {
  public:
-  Factorization(const Context& context, const Factor& a, const FactorizationOptions& options = {},
+  Factorization(const Context& context, const StructuredView& a, const FactorizationOptions& options = {},
                 Array* statuses = nullptr);
 
   /// Throws TypeError for a `b` of more precision than the factors have.

@@ -5,7 +5,7 @@
 // `axis` is the one that the groups lie along: -1 for a product's `a`, and -2 for its `b`. Its extent is a multiple of
 // four. The dtype is int8, FP8, float16, bfloat16, float32 or float64.
 
-#include <gnomon/linalg/factor.hpp>
+#include <gnomon/linalg/structure.hpp>
 
 namespace gnomon::linalg {
 
@@ -30,14 +30,15 @@ GNOMON_API bool is_two_four(const Context& context, const ConstView& matrices, i
 
 /// The bytes, and the structure, of a matrix once it is compressed on the context's device.
 /// The layout is cuSPARSELt's wherever that has products of such a matrix, unless `portable` asks for Gnomon's own.
-GNOMON_API FactorSpec two_four_spec(const Context& context, const Spec& matrix, int axis = -1, bool portable = false);
+GNOMON_API StructuredSpec two_four_spec(const Context& context, const Spec& matrix, int axis = -1,
+                                        bool portable = false);
 
 /// Writes `storage` as two_four_spec described it. Throws ValueError unless is_two_four, and so waits for the stream.
 GNOMON_API void compress_two_four(const Context& context, const ConstView& matrix, const Structure& structure,
                                   const View& storage);
 
 /// The matrix again, exactly, unless cuSPARSELt holds it and it has an infinity or a NaN: that spreads along its line.
-GNOMON_API void expand_two_four(const Context& context, const Factor& compressed, const View& out);
+GNOMON_API void expand_two_four(const Context& context, const StructuredView& compressed, const View& out);
 
 /// A compressed matrix that owns its memory, and converts to a factor of a product. Copies share the memory.
 /// Its bytes are no format for storage: save dense().
@@ -48,8 +49,8 @@ class GNOMON_API TwoFourMatrix {
   /// Nothing is copied. The transpose of an `a` serves as a `b`.
   [[nodiscard]] TwoFourMatrix transposed() const;
   [[nodiscard]] Array dense(const Context& context) const;
-  [[nodiscard]] FactorSpec spec() const { return {storage_.spec(), structure_}; }
-  operator Factor() const { return {storage_, structure_}; }  // NOLINT(google-explicit-constructor)
+  [[nodiscard]] StructuredSpec spec() const { return {storage_.spec(), structure_}; }
+  operator StructuredView() const { return {storage_, structure_}; }  // NOLINT(google-explicit-constructor)
 
  private:
   Array storage_;

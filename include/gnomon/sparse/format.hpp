@@ -81,6 +81,7 @@ class GNOMON_API Format {
   /// Names do not count.
   friend bool operator==(const Format& a, const Format& b) { return a.rank() == b.rank() && a.levels() == b.levels(); }
 
+  /// For the library's own use.
   [[nodiscard]] const FormatRecipe& recipe() const { return *recipe_; }
 
  private:

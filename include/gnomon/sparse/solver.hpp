@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <complex>
+#include <gnomon/linalg/structure.hpp>
 #include <gnomon/sparse/ordering.hpp>
 #include <gnomon/sparse/tensor.hpp>
 #include <span>
@@ -44,7 +45,7 @@ struct CudssOptions {
   /// Gives small tasks to the CPU.
   bool hybrid_execution = false;
   /// The most entries of the factors under global pivoting.
-  std::optional<std::int64_t> most_entries{};
+  std::optional<std::int64_t> max_entries{};
   /// Of the elimination tree, from 2 to 20.
   std::optional<int> tree_levels{};
   bool superpanels = true;
@@ -84,10 +85,9 @@ struct FactorizationOptions {
 };
 
 struct SolveOptions {
-  bool transpose = false;
-  bool conjugate = false;
-  /// The most. By default 10, and none for a solver that does not check.
-  std::optional<int> refinement_steps{};
+  linalg::Form form = linalg::Form::plain;
+  /// By default 10, and none for a solver that does not check.
+  std::optional<int> max_refinement_steps{};
 };
 
 /// The errors are the worst of any column and member, in the infinity norm, and NaN if they were not measured.
@@ -108,8 +108,8 @@ struct MemoryEstimate {
   std::int64_t device_peak = 0;
   std::int64_t host_kept = 0;
   std::int64_t host_peak = 0;
-  std::int64_t hybrid_device_least = 0;
-  std::int64_t hybrid_host_most = 0;
+  std::int64_t hybrid_device_min = 0;
+  std::int64_t hybrid_host_max = 0;
 };
 
 struct SolverInfo {

@@ -71,6 +71,7 @@ class GNOMON_API Tensor {
   /// The same structure, which is not validated again, with as many other values.
   [[nodiscard]] Tensor with_values(Storage values) const { return {structure_, std::move(values)}; }
 
+  /// For the library's own use.
   [[nodiscard]] const std::shared_ptr<const Structure>& structure() const;
 
  private:

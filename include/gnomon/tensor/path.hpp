@@ -36,8 +36,8 @@ struct PathInfo {
 };
 
 /// An order for operands of these shapes, or the cost of the one given.
-/// Paths whose intermediates have at most `most_elements` are preferred.
+/// Paths whose intermediates have at most `max_elements` are preferred.
 GNOMON_API PathInfo find_path(const Expression& expression, std::span<const Dims> shapes,
-                              const PathOptions& options = {}, std::optional<std::int64_t> most_elements = {});
+                              const PathOptions& options = {}, std::optional<std::int64_t> max_elements = {});
 
 }  // namespace gnomon::tensor

@@ -35,8 +35,8 @@ def _table(operation: str, bits: int, which: int, size: int) -> NDArray[Any]:
         dimensions = operator.index(size)
     except TypeError:
         raise TypeError(f"{operation}: size is {size!r}; expected an integer") from None
-    if not 0 <= dimensions <= _core.most_sobol_dimensions:
-        raise ValueError(f"{operation}: size is {size}; expected 0 to {_core.most_sobol_dimensions} dimensions")
+    if not 0 <= dimensions <= _core.max_sobol_dimensions:
+        raise ValueError(f"{operation}: size is {size}; expected 0 to {_core.max_sobol_dimensions} dimensions")
     return np.frombuffer(_core.sobol_table(bits, which, dimensions), f"uint{bits}").copy()
 
 

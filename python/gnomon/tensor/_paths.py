@@ -87,15 +87,15 @@ def _shape_of(operand: Any) -> tuple[int, ...]:
     return integers("a shape", operand if is_list(operand) else getattr(operand, "shape", ()))
 
 
-def einsum_path(expr: Any, /, *operands: Any, path: Path = None, most_elements: int | None = None) -> PathInfo:
+def einsum_path(expr: Any, /, *operands: Any, path: Path = None, max_elements: int | None = None) -> PathInfo:
     """The order that `einsum` would take, or the cost of the one given. An operand may be just its shape.
 
-    Paths whose intermediates have at most `most_elements` are preferred.
+    Paths whose intermediates have at most `max_elements` are preferred.
     """
     subscripts, operands = split(expr, operands)
     expression, options = native(subscripts), native_path(stated(path))
     try:
         # Shapes that are tuples already need no Python, which would take as long as the search.
-        return info_of(_core.find_path(expression, operands, options, most_elements))
+        return info_of(_core.find_path(expression, operands, options, max_elements))
     except TypeError:
-        return info_of(_core.find_path(expression, tuple(map(_shape_of, operands)), options, most_elements))
+        return info_of(_core.find_path(expression, tuple(map(_shape_of, operands)), options, max_elements))

@@ -95,7 +95,7 @@ nb::list decompose(const Communicator& ranks, const std::string& name, nb::handl
   Call call(name.c_str(), placement, stream);
   std::function<void()> work;
   import_together(ranks, name.c_str(), [&] {
-    const Factor a(input_of(call, "a", given), structure_of(reading));
+    const StructuredOperand a(input_of(call, "a", given), structure_of(reading));
     const std::optional<Operand> b = metric.is_none() ? std::nullopt : std::optional(input_of(call, "b", metric));
     const Dims& shape = a.matrix.distribution.shape();
     if (shape.size() != 2) fail<ValueError>("a is {}; expected a matrix", shape);

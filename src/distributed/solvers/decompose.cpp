@@ -23,8 +23,8 @@ Tiles tiled(Work& work, const Operand& source, const Tiling& tiling, Dtype dtype
   return tiles;
 }
 
-void run_alone(const Work& work, const linalg::DenseTask& task, const Factor& a, const std::optional<Operand>& b,
-               const std::vector<View>& results) {
+void run_alone(const Work& work, const linalg::DenseTask& task, const StructuredOperand& a,
+               const std::optional<Operand>& b, const std::vector<View>& results) {
   linalg::DenseSpecs specs{.a = {a.matrix.local.spec(), a.structure}};
   linalg::DenseOperands operands{a.matrix.local};
   if (b) std::tie(specs.b, operands.b) = std::pair(b->local.spec(), b->local);
@@ -33,8 +33,8 @@ void run_alone(const Work& work, const linalg::DenseTask& task, const Factor& a,
 }
 
 /// Checks a Hermitian matrix. `rest` checks the other arguments.
-Factor agreed_hermitian(const Work& work, Factor a, const DenseOptions& options,
-                        const std::function<std::string()>& rest) {
+StructuredOperand agreed_hermitian(const Work& work, StructuredOperand a, const DenseOptions& options,
+                                   const std::function<std::string()>& rest) {
   work.agree([&] {
     a = as_hermitian(a);
     const std::string words = checked_matrix(work, "a", a.matrix, true) + checked_options(work, options);
@@ -120,12 +120,12 @@ int orthonormalize(Work& work, Tiles& x, Tiles& next, double mean) {
 
 }  // namespace
 
-void cholesky(const Context& context, const Communicator& ranks, const Factor& a, const Distributed<View>& factor,
-              const DenseOptions& options) {
+void cholesky(const Context& context, const Communicator& ranks, const StructuredOperand& a,
+              const Distributed<View>& factor, const DenseOptions& options) {
   Work work(context, ranks, "cholesky");
   const Dims& shape = a.matrix.distribution.shape();
   const Dtype dtype = dtype_for(a.matrix);
-  const Factor matrix =
+  const StructuredOperand matrix =
       agreed_hermitian(work, a, options, [&] { return checked_result(work, "the factor", factor, dtype, shape); });
   const Triangle triangle = matrix.structure.triangle;
   if (is_alone(work, options)) return run_alone(work, linalg::CholeskyOptions{triangle}, matrix, {}, {factor.local});
@@ -175,12 +175,13 @@ void qr(const Context& context, const Communicator& ranks, const Operand& a, con
   work.move_all(factors, *q);
 }
 
-void eigh(const Context& context, const Communicator& ranks, const Factor& a, const std::optional<Operand>& b,
-          const View& values, const std::optional<Distributed<View>>& vectors, const DenseOptions& options) {
+void eigh(const Context& context, const Communicator& ranks, const StructuredOperand& a,
+          const std::optional<Operand>& b, const View& values, const std::optional<Distributed<View>>& vectors,
+          const DenseOptions& options) {
   Work work(context, ranks, "eigh");
   const Dims& shape = a.matrix.distribution.shape();
   const Dtype dtype = working_dtype(a.matrix.local.dtype(), (b ? *b : a.matrix).local.dtype());
-  const Factor matrix = agreed_hermitian(work, a, options, [&] {
+  const StructuredOperand matrix = agreed_hermitian(work, a, options, [&] {
     if (b && b->distribution.shape() != shape) fail<ValueError>("b is {}; expected {}", b->distribution.shape(), shape);
     const Operand everywhere(values, Distribution::replicated({shape[0]}, ranks.size()));
     return (b ? checked_matrix(work, "b", *b, true) : "") +
@@ -198,7 +199,7 @@ void eigh(const Context& context, const Communicator& ranks, const Factor& a, co
   survey(work, "a", matrix, reduced);
   std::optional<Tiles> l;
   if (b) {
-    const Factor metric(*b, matrix.structure);
+    const StructuredOperand metric(*b, matrix.structure);
     l = tiled(work, with_lower_triangle(metric), tiling, dtype);
     const double mean = survey(work, "b", metric, *l);
     factor_definite(work, provider, "b", *l);

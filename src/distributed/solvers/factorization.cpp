@@ -78,14 +78,14 @@ void factor_definite(Work& work, Provider& provider, const char* name, const Til
   check_pivots(work, name, tiles);
 }
 
-Factor as_hermitian(const Factor& a) {
+StructuredOperand as_hermitian(const StructuredOperand& a) {
   const Kind kind = a.structure.kind;
   if (kind > Kind::hermitian || (kind == Kind::symmetric && is_complex(a.matrix.local.dtype())))
     fail<ValueError>("the structure of a is not Hermitian");
   return hermitian(a.matrix, kind == Kind::general ? linalg::Triangle::lower : a.structure.triangle);
 }
 
-Operand with_lower_triangle(const Factor& a) {
+Operand with_lower_triangle(const StructuredOperand& a) {
   return a.structure.triangle == linalg::Triangle::lower ? a.matrix : adjoint(a.matrix);
 }
 
@@ -123,7 +123,8 @@ void check_condition(Work& work, const char* name, const Tiles& factors, const s
 }
 
 struct Factorization::State {
-  State(const Context& context, const Communicator& all, Factor a, const FactorizationOptions& options, bool in_place)
+  State(const Context& context, const Communicator& all, StructuredOperand a, const FactorizationOptions& options,
+        bool in_place)
       : ranks(all), shape(a.matrix.distribution.shape()) {
     Work work(context, ranks, solve_name);
     work.agree([&] {
@@ -139,7 +140,7 @@ struct Factorization::State {
       return words;
     });
     if (is_alone(work, options.dense) && !in_place) {
-      alone.emplace(context, linalg::Factor(a.matrix.local, a.structure),
+      alone.emplace(context, linalg::StructuredView(a.matrix.local, a.structure),
                     linalg::FactorizationOptions{method, options.check_condition, dtype});
       return;
     }
@@ -169,7 +170,7 @@ struct Factorization::State {
     return std::array{"substitution", "LU", "Cholesky's", "LDL", "QR"}.at(static_cast<std::size_t>(method));
   }
 
-  void factorize(Work& work, const Factor& a, bool checks_condition) {
+  void factorize(Work& work, const StructuredOperand& a, bool checks_condition) {
     double mean = survey(work, "a", a, *factors);
     const Sweep upper{.is_lower = false};
     if (method == Method::cholesky) {
@@ -223,7 +224,7 @@ struct Factorization::State {
   std::vector<Sweep> sweeps;
 };
 
-Factorization::Factorization(const Context& context, const Communicator& ranks, const Factor& a,
+Factorization::Factorization(const Context& context, const Communicator& ranks, const StructuredOperand& a,
                              const FactorizationOptions& options)
     : state_(std::make_shared<const State>(context, ranks, a, options, false)) {}
 
@@ -271,8 +272,8 @@ Distributed<Array> Factorization::solve(const Context& context, const Operand& b
   return x;
 }
 
-Distributed<Array> solve(const Context& context, const Communicator& ranks, const Factor& a, const Operand& b,
-                         FactorizationOptions options) {
+Distributed<Array> solve(const Context& context, const Communicator& ranks, const StructuredOperand& a,
+                         const Operand& b, FactorizationOptions options) {
   if (!options.dtype) options.dtype = working_dtype(a.matrix.local.dtype(), b.local.dtype());
   // Before the factorisation, which is long.
   ranks.agree(solve_name, [&] {

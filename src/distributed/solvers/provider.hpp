@@ -48,9 +48,9 @@ inline Provider& provider_for(Work& work, const Tiling& tiling, const Dims& shap
 /// Factors `tiles` by Cholesky's method, or throws NumericalError.
 void factor_definite(Work& work, Provider& provider, const char* name, const Tiles& tiles);
 /// With a Hermitian structure. Throws ValueError unless `a` is general, Hermitian, or real and symmetric.
-Factor as_hermitian(const Factor& a);
+StructuredOperand as_hermitian(const StructuredOperand& a);
 /// The matrix or its adjoint, so that the triangle which is read is the lower.
-Operand with_lower_triangle(const Factor& a);
+Operand with_lower_triangle(const StructuredOperand& a);
 /// Warns if the product of those triangles is singular to working precision. `mean` is what `survey` gave for it.
 void check_condition(Work& work, const char* name, const Tiles& factors, const std::vector<Sweep>& sweeps, double mean);
 

@@ -64,7 +64,7 @@ std::vector<double> summed(Work& work, const Tiles& a, std::size_t axis, const C
 }
 
 /// Throws for the first element of this rank's share that is read and is not finite.
-void find_not_finite(const Work& work, const char* name, const Factor& a) {
+void find_not_finite(const Work& work, const char* name, const StructuredOperand& a) {
   const auto& [local, distribution] = a.matrix;
   const std::span<const Indices> own = distribution.indices(work.rank);
   std::vector<std::complex<double>> values(static_cast<std::size_t>(local.shape()[0]));
@@ -194,7 +194,7 @@ double largest_of(const std::vector<double>& magnitudes) {
   return largest;
 }
 
-double survey(Work& work, const char* name, const Factor& a, const Tiles& tiles) {
+double survey(Work& work, const char* name, const StructuredOperand& a, const Tiles& tiles) {
   const bool is_hermitian = a.structure.kind == Kind::hermitian;
   if (a.structure.kind != Kind::general)
     keep_triangle(work, tiles, is_hermitian ? linalg::Structure{Kind::hermitian} : a.structure);

@@ -51,7 +51,7 @@ double largest_of(const std::vector<double>& magnitudes);
 
 /// `tiles` holds `a`, or its adjoint. Clears what is not read, and returns the largest mean magnitude of a row. Throws
 /// NumericalError, naming the rank and the element, for one that is not finite.
-double survey(Work& work, const char* name, const Factor& a, const Tiles& tiles);
+double survey(Work& work, const char* name, const StructuredOperand& a, const Tiles& tiles);
 
 struct Sweep {
   bool is_lower = true;

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from ... import _core
-from ..._arguments import Array, dtype_name
-from ...linalg._dense.call import TRIANGULAR, Method, Reading, Trans, assumed, form_of
+from ..._arguments import Array, Trans, dtype_name, form_of
+from ...linalg._dense.call import TRIANGULAR, Method, Reading, assumed
 from .._collective import Collective, CollectiveOptions
 from .._distributions import Distribution
 from .._shares import for_axes, pair_of

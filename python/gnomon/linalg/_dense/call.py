@@ -13,7 +13,6 @@ from ..._execution import Execution, placement
 from ..._runtime import on_clearing_plans
 
 Method = Literal["lu", "cholesky", "ldl", "qr"] | None
-Trans = Literal[0, 1, 2, "N", "T", "C"]
 
 
 class Common(TypedDict, total=False):
@@ -66,10 +65,6 @@ def assumed(assume_a: str | None, lower: bool, method: Method) -> tuple[Reading,
     chosen = "cholesky" if method is None and name.startswith("pos") else method
     upper = name.startswith("upper") if kind == TRIANGULAR else not lower
     return Reading(kind, upper), position_in((None, "lu", "cholesky", "ldl", "qr"), "method", chosen)
-
-
-def form_of(trans: Trans) -> int:
-    return position_in((0, 1, 2, "N", "T", "C"), "trans", trans) % 3
 
 
 @functools.lru_cache(maxsize=256, typed=True)

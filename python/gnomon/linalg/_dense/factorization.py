@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from ... import _core
-from ..._arguments import Array, dtype_name, is_list, naming_item
+from ..._arguments import Array, Trans, dtype_name, form_of, is_list, naming_item
 from ..._execution import Execution, placement
-from .call import WHOLE, Method, Trans, assumed, each_item, form_of, items_of, only, request_for
+from .call import WHOLE, Method, assumed, each_item, items_of, only, request_for
 from .direct_solver import InvalidDirectSolverState
 from .solve import SlogdetResult
 

@@ -4,8 +4,8 @@ import enum
 from typing import Any, NamedTuple, Unpack
 
 from ... import _core
-from ..._arguments import Array
-from .call import TRIANGULAR, WHOLE, Common, Method, Reading, Trans, assumed, form_of, only, run
+from ..._arguments import Array, Trans, form_of
+from .call import TRIANGULAR, WHOLE, Common, Method, Reading, assumed, only, run
 
 
 class Status(enum.IntEnum):

@@ -122,7 +122,7 @@ class DirectSolverPlanConfig(_Config):
             "matching": None if matching is None else int(matching),
             "pivoting": int(self.pivot_type),
             "pivot_threshold": self.pivot_threshold,
-            "most_entries": self._chosen.get("max_nnz"),
+            "max_entries": self._chosen.get("max_nnz"),
             "tree_levels": self._chosen.get("nd_min_levels"),
             "superpanels": self.use_superpanels,
         } | ({"threads": self.host_nthreads} if self.host_nthreads > 0 else {})

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from ... import _core
-from ..._arguments import Array, as_dataclass
+from ..._arguments import Array, Trans, as_dataclass, form_of
 from ..._execution import Execution, placement
 from ..ust._operands import as_tensor
 from ._config import DirectSolverFactorizationPreferences, DirectSolverPlanPreferences, DirectSolverSolutionPreferences
 from ._info import hears_ctrl_c
 from ._options import DirectSolverOptions, Options, resolved, settings_of
 from ._ordering import as_indices
-from ._solver import DirectSolver, form_of
+from ._solver import DirectSolver
 
 
 def direct_solver(
@@ -25,7 +25,7 @@ def direct_solver(
     solution_preferences: DirectSolverSolutionPreferences | Mapping[str, Any] | None = None,
     execution: Execution = None,
     stream: Any = None,
-    trans: str = "N",
+    trans: Trans = "N",
     out: Array = None,
 ) -> Array:
     """Solves a x = b, to a backward error of 1e-14, or in single precision 1e-6, or raises `LinAlgError`.

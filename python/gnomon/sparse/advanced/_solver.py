@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ... import _core
-from ..._arguments import Array, as_dataclass, is_list, position_in
+from ..._arguments import Array, Trans, as_dataclass, form_of, is_list
 from ..._execution import Execution
 from ..._stateful import Stateful
 from ..ust._operands import as_dense, as_tensor, is_copy_of
@@ -19,10 +19,6 @@ from ._options import DirectSolverOptions, Options, resolved, settings_of
 
 class InvalidDirectSolverState(Exception):
     """A `DirectSolver` was used after it was freed."""
-
-
-def form_of(trans: str) -> int:
-    return position_in(("N", "T", "H"), "trans", trans)
 
 
 def _items(name: str, given: Array) -> dict[str, Array]:
@@ -167,7 +163,7 @@ class DirectSolver(Stateful):
         self._has_factors = True
         return self.factorization_info
 
-    def solve(self, *, trans: str = "N", out: Array = None, stream: Any = None) -> Array:
+    def solve(self, *, trans: Trans = "N", out: Array = None, stream: Any = None) -> Array:
         """x, in the form of `b`, for `a`, or with `trans` "T" or "H" its transpose or its conjugate transpose.
 
         Its backward error is at most 1e-14, or in single precision 1e-6; otherwise this raises `LinAlgError`.
@@ -181,8 +177,7 @@ class DirectSolver(Stateful):
             list(self._right.values()),
             self._b_is_list,
             [] if out is None else list(_items("out", out).values()),
-            form > 0,
-            form == 2,
+            form,
             self.solution_config.ir_num_steps,
             self._placement,
             stream,

@@ -1,6 +1,6 @@
 #pragma once
 
-// The two factors of a product: arrays, with what is known of their structure.
+// The matrices of products and solvers: arrays, with what is known of their structure.
 
 #include <gnomon/core.hpp>
 
@@ -8,6 +8,9 @@ namespace gnomon::linalg {
 
 /// Of the matrix as it is indexed, whatever its order in memory.
 enum class Triangle : std::uint8_t { lower, upper };
+
+/// Which matrix a system has: `a`, its transpose, or its conjugate transpose.
+enum class Form : std::uint8_t { plain, transposed, adjoint };
 
 /// How a 2:4 matrix is held. two_four.hpp makes these.
 struct Compression {
@@ -34,45 +37,45 @@ struct Structure {
 };
 
 /// A Spec converts to one of a general matrix.
-struct FactorSpec {
-  FactorSpec() = default;
+struct StructuredSpec {
+  StructuredSpec() = default;
   // NOLINTNEXTLINE(google-explicit-constructor)
-  FactorSpec(Spec of_array, const Structure& known = {}) : array(std::move(of_array)), structure(known) {}
+  StructuredSpec(Spec of_array, const Structure& known = {}) : array(std::move(of_array)), structure(known) {}
 
   Spec array;
   Structure structure;
 };
 
 /// A view converts to a general matrix.
-struct Factor {
-  Factor() = default;
+struct StructuredView {
+  StructuredView() = default;
   // NOLINTNEXTLINE(google-explicit-constructor)
-  Factor(ConstView view, const Structure& known = {}) : array(std::move(view)), structure(known) {}
-  /// The factor would outlive the memory.
-  Factor(Array&&, const Structure& = {}) = delete;
+  StructuredView(ConstView view, const Structure& known = {}) : array(std::move(view)), structure(known) {}
+  /// The view would outlive the memory.
+  StructuredView(Array&&, const Structure& = {}) = delete;
 
-  [[nodiscard]] FactorSpec spec() const { return {array.spec(), structure}; }
+  [[nodiscard]] StructuredSpec spec() const { return {array.spec(), structure}; }
 
   ConstView array;
   Structure structure;
 };
 
 /// The other triangle may hold anything.
-inline Factor symmetric(ConstView matrices, Triangle triangle = Triangle::lower) {
+inline StructuredView symmetric(ConstView matrices, Triangle triangle = Triangle::lower) {
   return {std::move(matrices), {.kind = Structure::Kind::symmetric, .triangle = triangle}};
 }
 
 /// The other triangle, and the imaginary parts of the diagonal, may hold anything.
-inline Factor hermitian(ConstView matrices, Triangle triangle = Triangle::lower) {
+inline StructuredView hermitian(ConstView matrices, Triangle triangle = Triangle::lower) {
   return {std::move(matrices), {.kind = Structure::Kind::hermitian, .triangle = triangle}};
 }
 
-inline Factor triangular(ConstView matrices, Triangle triangle = Triangle::lower, bool unit_diagonal = false) {
+inline StructuredView triangular(ConstView matrices, Triangle triangle = Triangle::lower, bool unit_diagonal = false) {
   return {std::move(matrices),
           {.kind = Structure::Kind::triangular, .triangle = triangle, .unit_diagonal = unit_diagonal}};
 }
 
 /// The last axis of `vectors` is the diagonal, and the others are the batch.
-inline Factor diagonal(ConstView vectors) { return {std::move(vectors), {.kind = Structure::Kind::diagonal}}; }
+inline StructuredView diagonal(ConstView vectors) { return {std::move(vectors), {.kind = Structure::Kind::diagonal}}; }
 
 }  // namespace gnomon::linalg
