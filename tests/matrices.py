@@ -42,6 +42,13 @@ def matrix(family, rows, columns, dtype, kind="general", seed=0):
     return a.astype(dtype)
 
 
+def growing(order, dtype):
+    """Wilkinson's matrix: its condition number is about its order, but each step of LU doubles its last column."""
+    a = np.eye(order) - 0.99 * np.tri(order, k=-1)
+    a[:, -1] = 1
+    return a.astype(dtype)
+
+
 def every_family(rows, columns, dtype, kind="general"):
     return np.stack([matrix(family, rows, columns, dtype, kind, seed) for seed, family in enumerate(FAMILIES)])
 

@@ -164,7 +164,8 @@ void add_factorization(Work& work, const Input& a, const Factors& factors, Check
   if (method != Method::cholesky) {
     add_judging<ops::JudgePivots>(
         work, {.description = "check the pivots",
-               .operands = {diagonal_of(packed), method == Method::ldl ? factors.extra : std::nullopt},
+               .operands = {diagonal_of(packed), method == Method::ldl ? factors.extra : std::nullopt,
+                            method == Method::lu && checks.estimates ? factors.norm : std::nullopt},
                .mode = checks.allows_zero_pivot ? 0 : 1});
   }
   if (checks.estimates) add_condition_estimate(work, factors);

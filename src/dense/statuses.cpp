@@ -3,12 +3,15 @@
 #include <gnomon/layout.hpp>
 
 #include "core/log.hpp"
+#include "dense/warnings.hpp"
 
 namespace gnomon::linalg::dense {
 namespace {
 
 static_assert(Status::ill_conditioned == kernels::dense::ill_conditioned && Status::not_finite == device::not_finite &&
-              Status::not_converged == device::not_converged);
+              Status::not_converged == device::not_converged && Status::unstable == kernels::dense::unstable);
+static_assert(growth_limit(true) == kernels::dense::most_growth<float> &&
+              growth_limit(false) == kernels::dense::most_growth<double>);
 
 /// Such as "member (2, 1) of a".
 std::string subject(const Problem& problem, std::int64_t member, const char* operand) {
@@ -24,10 +27,9 @@ std::string account(const Problem& problem, std::int64_t member, std::int32_t st
     return text("{} holds NaN or infinity, or overflows", subject(problem, member, is_pencil ? "a or b" : "a"));
   if (status == Status::not_converged)
     return text("the iteration did not converge for {}", subject(problem, member, "a"));
-  if (status == Status::ill_conditioned) {
-    return text("{} is singular to working precision: its condition number is past {}, so the result may be far off",
-                factored, real_dtype(problem.dtype) == Dtype::float32 ? "2e6" : "1e15");
-  }
+  const bool is_single = real_dtype(problem.dtype) == Dtype::float32;
+  if (status == Status::ill_conditioned) return condition_warning(factored, is_single);
+  if (status == Status::unstable) return growth_warning(factored, is_single);
   if (is_pencil || problem.method == Method::cholesky)
     return text("{} is not positive definite: pivot {} of {} is not positive", factored, status, pivots);
   return text("{} {}: pivot {} of {} is zero", factored,
@@ -36,7 +38,7 @@ std::string account(const Problem& problem, std::int64_t member, std::int32_t st
 
 void throw_or_warn(const Problem& problem, std::span<const std::int32_t> statuses) {
   const auto fails = [](std::int32_t status) {
-    return status != Status::succeeded && status != Status::ill_conditioned;
+    return status != Status::succeeded && status != Status::ill_conditioned && status != Status::unstable;
   };
   const bool any_fails = std::ranges::any_of(statuses, fails);
   const auto counts = [&](std::int32_t status) { return any_fails ? fails(status) : status != Status::succeeded; };
@@ -44,7 +46,7 @@ void throw_or_warn(const Problem& problem, std::span<const std::int32_t> statuse
   if (first == statuses.end()) return;
   std::string message = text("{}: {}", problem.operation, account(problem, first - statuses.begin(), *first));
   if (const auto count = std::ranges::count_if(statuses, counts); count > 1)
-    message += text(" ({} of the {} members {})", count, statuses.size(), any_fails ? "fail" : "are so");
+    message += text(" ({} of the {} members {})", count, statuses.size(), any_fails ? "fail" : "are in doubt");
   if (any_fails) throw NumericalError(message);
   warn(message);
 }

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 from arrays import host, on, random_array
-from matrices import DTYPES, adjoint, assert_equals, assert_orthonormal, assert_solves, matrix
+from matrices import DTYPES, adjoint, assert_equals, assert_orthonormal, assert_solves, growing, matrix
 
 from gnomon import linalg
 from gnomon.linalg import LinAlgError, Status
@@ -59,6 +59,34 @@ def test_singular_without_a_zero_pivot(device, provider, dtype):
     a = np.array([[0, 1, -4], [2, -3, 2], [5, -8, 7]], dtype)
     with pytest.raises((RuntimeWarning, LinAlgError), match="singular"):
         linalg.solve(on(device, a), on(device, np.ones(3, dtype)), provider=provider)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("n", [24, 60])
+def test_growth_of_the_pivots_warns_and_qr_is_right(device, dtype, n):
+    # The scale is of no account.
+    whole, b = among_identities(1e-9 * growing(n, dtype), (9,), 5), random_array((n, 1), dtype)
+    a, right = on(device, whole), on(device, b)
+    for call in (lambda: linalg.solve(a, right), lambda: linalg.inv(a), lambda: linalg.Factorization(a)):
+        with pytest.warns(RuntimeWarning, match=r"LU is unstable for member 5 of a: a pivot grew .* use QR$"):
+            call()
+    assert list(host(linalg.solve(a, right, check=False)[1])) == [Status.UNSTABLE * (i == 5) for i in range(9)]
+    linalg.solve(a, right, check_condition=False)
+    assert_solves(whole, linalg.solve(a, right, method="qr"), b)
+
+
+@pytest.mark.parametrize(("dtype", "first"), [("float32", 13), ("float64", 22)])
+def test_growth_warns_from_its_limit_on(device, provider, dtype, first):
+    def status(n):
+        return host(linalg.inv(on(device, growing(n, dtype)), provider=provider, check=False)[1])
+
+    assert (status(first - 1), status(first)) == (Status.SUCCEEDED, Status.UNSTABLE)
+
+
+@pytest.mark.parametrize("n", [24, 60])
+def test_mixed_precision_does_not_hide_growth(device, n):
+    with pytest.warns(RuntimeWarning, match="LU is unstable for a"):
+        linalg.solve(on(device, growing(n, "float64")), on(device, np.ones(n)), mixed_precision=True)
 
 
 @pytest.mark.parametrize("batch", [(), (70,)])

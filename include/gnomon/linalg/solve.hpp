@@ -2,8 +2,9 @@
 
 // Linear systems. Leading axes are batches, which broadcast, and a `b` with one axis is a vector.
 //
-// A matrix that fails throws NumericalError, and one that is singular to working precision warns, so a call waits for
-// the stream. Given `statuses`, it does neither, and puts there an int32 for each matrix in `a`: see Status.
+// A matrix that fails throws NumericalError, and one that is singular to working precision, or for which LU is
+// unstable, warns. So a call waits for the stream. Given `statuses`, it does neither, and puts there an int32 for each
+// matrix in `a`: see Status.
 
 #include <gnomon/linalg/structure.hpp>
 #include <optional>
@@ -14,7 +15,7 @@ namespace gnomon::linalg {
 /// The results of a member that failed are unspecified.
 struct Status {
   // Not an enum class, so that these compare with the elements of an array of statuses.
-  enum Code : std::int32_t { succeeded = 0, ill_conditioned = -1, not_finite = -2, not_converged = -3 };
+  enum Code : std::int32_t { succeeded = 0, ill_conditioned = -1, not_finite = -2, not_converged = -3, unstable = -4 };
 };
 
 enum class Method : std::uint8_t {
@@ -31,7 +32,7 @@ enum class Method : std::uint8_t {
 struct SolveOptions {
   Method method = Method::automatic;
   Form form = Form::plain;
-  /// The estimate costs two more solves with one right-hand side.
+  /// The estimate costs two more solves with one right-hand side. The growth of LU's pivots is checked with it.
   bool check_condition = true;
   /// For double precision: factors in single precision and refines, or if that stalls starts again in double.
   /// To see a stall it must wait for the stream, so on a GPU the unchecked form works in double throughout.

@@ -10,6 +10,7 @@ using namespace device::detail;
 using device::Complex;
 
 inline constexpr int ill_conditioned = -1;
+inline constexpr int unstable = -4;
 
 /// How a matrix follows from the array that holds it. The first two mirror the lower triangle.
 enum class Fill : int { symmetric, hermitian, general, lower, unit_lower, upper, unit_upper, identity };
@@ -96,6 +97,17 @@ struct Reports {
 template <class Real>
 GNOMON_INLINE auto is_well_conditioned(const Real& condition) {
   return condition < Real(1 / (4 * epsilon<Real>));
+}
+
+template <class Part>
+inline constexpr Part most_growth = sizeof(Part) == sizeof(float) ? 256 : 65536;
+
+/// Whether a pivot of LU is far past the matrix's norm, of which `mean` is what largest_row_mean gives. Growth that
+/// shows in no pivot makes the matrix ill-conditioned.
+template <class Real>
+GNOMON_INLINE auto has_grown(const Real& pivot, const Real& mean, int order) {
+  using Part = PartOf<Real>;
+  return pivot * Real(1 / (most_growth<Part> * static_cast<Part>(order))) > mean;
 }
 
 inline constexpr int most_refinements = 30;

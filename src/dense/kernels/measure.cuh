@@ -76,7 +76,9 @@ struct ColumnSquares {
   }
 };
 
-/// (diagonal, below): notes an overflow, or with a `mode` of 1 an earlier zero that is no part of a block of order 2.
+/// (diagonal, below, norm): notes an overflow, or with a `mode` of 1 an earlier zero that is no part of a block of
+/// order
+/// 2. Failing those, and given the norm, it notes growth.
 struct JudgePivots {
   static constexpr const char* name = "JudgePivots";
   static constexpr bool spreads = false;
@@ -89,7 +91,12 @@ struct JudgePivots {
       return member.mode() == 1 && size(diagonal(i)) == 0 &&
              !(below && (size(below(i)) != 0 || (i > 0 && size(below(i - 1)) != 0)));
     });
-    if (first < diagonal.rows) member.note(size(diagonal(first)) == 0 ? first + 1 : device::not_finite);
+    if (first < diagonal.rows) {
+      member.note(size(diagonal(first)) == 0 ? first + 1 : device::not_finite);
+    } else if (const auto mean = member.operand<const RealOf<T>>(2)) {
+      const auto grown = [&](int i) { return has_grown(rough_modulus(diagonal(i)), mean(), diagonal.rows); };
+      if (Member::first_where(diagonal.rows, grown) < diagonal.rows) member.note(unstable);
+    }
   }
 };
 

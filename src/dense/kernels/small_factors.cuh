@@ -96,6 +96,7 @@ GNOMON_INLINE IndexOf<T> factor_and_judge(const Job& job, Factors<What, T, Rows,
   status = choose(is_finite(mean) && is_finite(growth), job.allows_zero_pivot ? Index(0) : status,
                   Index(device::not_finite));
   if constexpr (Factors<What, T, Rows, Columns, Team>::solves) {
+    if (What == Kind::lu && job.estimates) status = noted(status, has_grown(growth, mean, job.rows), unstable);
     if (job.estimates) status = noted(status, !is_well_conditioned(found.estimate_condition(mean, 1)), ill_conditioned);
   }
   return status;

@@ -4,6 +4,7 @@
 #include "core/format.hpp"
 #include "core/geometry.hpp"
 #include "core/promotion.hpp"
+#include "dense/warnings.hpp"
 #include "distributed/shares.hpp"
 #include "distributed/solvers/provider.hpp"
 
@@ -27,10 +28,11 @@ Method checked_method(const linalg::Structure& structure, Method method) {
   return method == Method::qr ? method : Method::lu;
 }
 
-void check_pivots(Work& work, const char* name, const Tiles& factors) {
+/// Returns the largest magnitude.
+double check_pivots(Work& work, const char* name, const Tiles& factors) {
   const std::vector<double> pivots = diagonal_magnitudes(work, factors);
   const auto bad = std::ranges::find_if(pivots, [](double pivot) { return pivot == 0 || !std::isfinite(pivot); });
-  if (bad == pivots.end()) return;
+  if (bad == pivots.end()) return largest_of(pivots);
   const std::string which = text("pivot {} of {}", bad - pivots.begin() + 1, pivots.size());
   if (*bad != 0) fail<NumericalError>("{}: the factors of {} overflow at {}", work.operation, name, which);
   fail<NumericalError>("{}: {} {}: {} is zero", work.operation, name,
@@ -118,8 +120,7 @@ void check_condition(Work& work, const char* name, const Tiles& factors, const s
                            static_cast<double>(factors.columns());
   const bool is_single = real_dtype(factors.dtype()) == Dtype::float32;
   if (condition < (is_single ? 0x1p21 : 0x1p50)) return;
-  work.warn(text("{} is singular to working precision: its condition number is past {}, so the result may be far off",
-                 name, is_single ? "2e6" : "1e15"));
+  work.warn(linalg::dense::condition_warning(name, is_single));
 }
 
 struct Factorization::State {
@@ -185,8 +186,11 @@ struct Factorization::State {
     } else {
       sweeps = {{a.structure.triangle == linalg::Triangle::lower}};
     }
-    if (method != Method::cholesky) check_pivots(work, "a", *factors);
+    const double pivot = method == Method::cholesky ? 0 : check_pivots(work, "a", *factors);
     if (!checks_condition) return;
+    const bool is_single = real_dtype(dtype) == Dtype::float32;
+    if (method == Method::lu && pivot / static_cast<double>(shape[0] * linalg::dense::growth_limit(is_single)) > mean)
+      return work.warn(linalg::dense::growth_warning("a", is_single));
     if (method == Method::qr) {
       const Tiles r(work, factors->tiling, dtype, {factors->columns(), factors->columns()});
       work.move_all(*factors, r);

@@ -7,6 +7,8 @@ namespace {
 
 class DenseFactors final : public SparseFactors {
  public:
+  explicit DenseFactors(const sparse::SolverInfo& info) : info_(info) {}
+
   bool factorize(Work& work, const SparseRows& rows) override {
     factors_.reset();
     const Distributed<Array> a(work.matrix(rows.dtype, rows.count, rows.order, true),
@@ -21,7 +23,10 @@ class DenseFactors final : public SparseFactors {
         copy_numbers(work.context, line, a.local.sliced(0, row, 1));
       }
     });
-    const auto method = rows.is_definite() ? linalg::Method::cholesky : linalg::Method::lu;
+    // The dense solver cannot pivot globally, but QR is as safe from growth.
+    const auto method = rows.is_definite()                                    ? linalg::Method::cholesky
+                        : info_.strategy == sparse::Strategy::global_pivoting ? linalg::Method::qr
+                                                                              : linalg::Method::lu;
     try {
       factors_.emplace(work.context, work.ranks, a, FactorizationOptions{.method = method, .check_condition = false});
     } catch (const NumericalError&) {
@@ -45,6 +50,7 @@ class DenseFactors final : public SparseFactors {
   }
 
  private:
+  const sparse::SolverInfo& info_;
   std::optional<Factorization> factors_;
 };
 
@@ -56,7 +62,7 @@ std::unique_ptr<SparseFactors> dense_factors(const SparseRows& rows, sparse::Sol
   info.ordering = "none";
   info.factor_entries = rows.is_definite() ? order * (order + 1) / 2 : order * order;
   info.memory = {};
-  return std::make_unique<DenseFactors>();
+  return std::make_unique<DenseFactors>(info);
 }
 
 }  // namespace gnomon::distributed

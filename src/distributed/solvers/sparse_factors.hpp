@@ -28,7 +28,7 @@ using Analysis = std::variant<std::unique_ptr<SparseFactors>, std::string>;
 /// Of an order of 1 or more. The factors follow the strategy of `info`, and keep its counts.
 Analysis analysed_by_mumps(Work& work, const SparseRows& rows, bool gathers_pattern, sparse::SolverInfo& info);
 
-/// By the dense solver, which needs no ordering.
+/// By the dense solver, which needs no ordering. They follow the strategy too.
 std::unique_ptr<SparseFactors> dense_factors(const SparseRows& rows, sparse::SolverInfo& info);
 
 }  // namespace gnomon::distributed

@@ -15,6 +15,7 @@ class Status(enum.IntEnum):
     ILL_CONDITIONED = -1
     NOT_FINITE = -2
     NOT_CONVERGED = -3
+    UNSTABLE = -4
 
 
 class SlogdetResult(NamedTuple):
@@ -51,7 +52,7 @@ def solve(
             QR also takes a tall or a wide matrix of full rank.
         trans: 1 or "T" solves with the transpose, and 2 or "C" with the conjugate transpose.
         mixed_precision: For double precision, factors in single and refines; if that stalls, starts again in double.
-        check_condition: Estimates the condition number, to warn of a matrix that is singular to working precision.
+        check_condition: Warns of a matrix that is singular to working precision, or for which LU is unstable.
         out: An array of the result's shape and dtype to write and return. It may be `b`.
         common: `check`, `provider`, `execution` and `stream`.
     """
