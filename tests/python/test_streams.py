@@ -138,6 +138,27 @@ def test_a_stream_chosen_by_cupys_use_stays_current(explicit):
         cupy.cuda.Stream.null.use()
 
 
+def test_a_call_on_another_stream_leaves_cupys_with_block_as_it_was():
+    import cupy
+
+    package, other = CuPy(), cupy.cuda.Stream(non_blocking=True)
+    with package.stream:
+        result = fft.irfft(package.x, stream=other, **ARGUMENTS)
+        assert cupy.cuda.get_current_stream() is package.stream
+    assert cupy.cuda.get_current_stream().ptr == 0
+    other.synchronize()
+    assert_close(result, EXPECTED)
+
+
+def test_a_handle_of_zero_is_pytorchs_default_stream():
+    import torch
+
+    x = torch.empty(128, 128, dtype=torch.float8_e4m3fn, device="cuda")
+    scales = gnomon.linalg.advanced.helpers.matmul.create_mxfp8_scale(x, 1, stream=0)
+    holds = [s for s in torch.cuda.memory_snapshot() if 0 <= scales.data_ptr() - s["address"] < s["total_size"]]
+    assert [segment["stream"] for segment in holds] == [0]
+
+
 def test_another_packages_stream_is_refused():
     with pytest.raises(TypeError, match="stream"):
         fft.fft(Torch().x, stream=CuPy().stream)

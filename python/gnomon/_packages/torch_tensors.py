@@ -13,7 +13,7 @@ _allocate = getattr(torch._C, "_cuda_cudaCachingAllocator_raw_alloc", None)
 
 
 @functools.lru_cache(maxsize=64)
-def _stream(handle: int, device: int) -> Any:
+def torch_stream(handle: int, device: int) -> Any:
     if handle == 0:
         return torch.cuda.default_stream(device)
     return torch.cuda.ExternalStream(handle, device)
@@ -44,7 +44,7 @@ class Torch(Package):
         if not (array.is_cuda and array.is_neg()):
             return array
         self.keep_alive([array], stream)
-        with torch.cuda.stream(_stream(stream, array.device.index)):
+        with torch.cuda.stream(torch_stream(stream, array.device.index)):
             return array.resolve_neg()
 
     def why_unwritable(self, array: Array) -> str | None:
@@ -56,7 +56,7 @@ class Torch(Package):
     def empty(self, like: Array, shape: Sequence[int], strides: Sequence[int], dtype: str, stream: int | None) -> Array:
         if stream is None or not like.is_cuda:
             return like.new_empty_strided(shape, strides, dtype=getattr(torch, dtype))
-        with torch.cuda.stream(_stream(stream, like.device.index)):
+        with torch.cuda.stream(torch_stream(stream, like.device.index)):
             return self.empty(like, shape, strides, dtype, None)
 
     def note_written(self, given: Array, written: Array) -> None:
@@ -72,7 +72,7 @@ class Torch(Package):
 
     def keep_alive(self, arrays: Sequence[Array], stream: int) -> None:
         for array in arrays:
-            array.record_stream(_stream(stream, array.device.index))
+            array.record_stream(torch_stream(stream, array.device.index))
 
     def lease(self, size: int, device: int, stream: int) -> Lease:
         # The extension has made the device current, and the public function spends microseconds on doing that again.

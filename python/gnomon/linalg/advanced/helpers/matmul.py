@@ -93,7 +93,9 @@ def create_mxfp8_scale(x: Array, exponent: int, stream: Any = None) -> Array:
         raise ValueError(f"exponent is {exponent}; expected an integer from -127 to 128")
     count = Tiles.of(x, BlockScalingFormat.MXFP8, None).count
     if isinstance(stream, int) and x.is_cuda:
-        stream = torch.cuda.ExternalStream(stream, x.device)
+        from ...._packages.torch_tensors import torch_stream
+
+        stream = torch_stream(stream, x.device.index)
     with torch.cuda.stream(stream) if x.is_cuda else contextlib.nullcontext():
         return torch.full((count,), int(exponent) + 127, dtype=torch.uint8, device=x.device)
 
