@@ -231,7 +231,7 @@ void bind_sparse_solver(nb::module_& module) {
       .def(nb::init<const nb::list&, bool, const nb::dict&, const Placement&, nb::handle, bool>(), one, one, one, one,
            any, one)
       .def("factorize", &SparseSolver::factorize, one, any, one, one, any, one)
-      .def("solve", &SparseSolver::solve, one, one, one, one, one, any, one, any, one)
+      .def("solve", &SparseSolver::solve, one, one, one, one, any, one, any, one)
       .def("has_factors",
            [](SparseSolver& self) {
              return self.ask(false, [](const Solver& solver, const Context&) { return solver.has_factors(); });

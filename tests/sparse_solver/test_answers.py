@@ -40,7 +40,7 @@ def test_each_type_view_and_transpose(place, kind, dtype):
     stored = {View.FULL: a, View.LOWER: sp.tril(a) + junk, View.UPPER: sp.triu(a) + junk.T}
     for view in [View.FULL] if kind == Type.GENERAL else View:
         solver = factorized(place, sp.csr_array(stored[view]), b, sparse_system_type=kind, sparse_system_view=view)
-        for trans, form in (("N", a), ("T", a.T), ("H", a.conj().T)):
+        for trans, form in (("N", a), ("T", a.T), ("H", a.conj().T), (1, a.T), ("C", a.conj().T)):
             x = solver.solve(trans=trans)
             assert x.dtype == dtype
             assert_solves(form, x, b)

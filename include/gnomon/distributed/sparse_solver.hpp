@@ -36,6 +36,7 @@ class GNOMON_API SparseSolver {
 
   [[nodiscard]] Dtype dtype() const;
   [[nodiscard]] sparse::SolverInfo info() const;
+  [[nodiscard]] std::string describe() const;
 
   /// The analysis is kept while the pattern is the same. Throws NumericalError for a matrix that is singular, not
   /// finite or, if it was said to be, not positive definite; and warns of one that is nearly singular.

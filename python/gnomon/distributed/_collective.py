@@ -57,6 +57,16 @@ class Collective(Stateful):
                 place = "CPUs" if gpu is None else f"cuda:{gpu}"
                 raise ValueError(f"the operands are on cuda:{self._memory}, but the job was initialized for {place}")
 
+    def describe(self) -> str:
+        """The problem, and how this rank does its part. It is not collective."""
+        self._require_live()
+        if self._plan is None:
+            raise RuntimeError(f"{self._operation}: call plan first")
+        return self._description()
+
+    def _description(self) -> str:
+        return str(self._plan.describe())
+
     def _together(self) -> contextlib.AbstractContextManager[list[str]]:
         context = self._job()
         return together(self._operation, context) if context else contextlib.nullcontext([])

@@ -112,6 +112,9 @@ class FFT(Collective):
         shape = _result_shape(source.shape, self._kind, self._axes, self.options.last_axis_parity)
         self._route = source, self._bound(self._pair.output, shape)
 
+    def _description(self) -> str:
+        return "".join(plan.describe() for _, plan in self._plan.values())
+
     def _plan_for(self, operand: Array, direction: int) -> _core.DistributedFftPlan:
         spec = self._specs["the operand"]
         key = direction, self._route[0]

@@ -72,7 +72,7 @@ class DirectSolver(Collective):
             if self._context.device_id is not None:
                 raise ValueError(f"MUMPS runs on CPUs, but the job was initialized for cuda:{self._context.device_id}")
             tensor, (of_a, of_b) = as_tensor(self._operation, "a", a, None), pair_of(distributions)
-            shape = tuple(tensor.extents)
+            shape = self._shape = tuple(tensor.extents)
             of_a, of_b = for_axes(of_a, len(shape)), for_axes(of_b, len(sides.shape))
             common = _core.working_dtype(self._inspect("a", tensor._values).dtype, sides.dtype)
             self._dtype = dtype_name(self.options.dtype) or common
@@ -100,6 +100,11 @@ class DirectSolver(Collective):
         gathers = bool(self.options.gather_pattern)
         solver.analyse_or_factorize(self._ranks, a, *claims, self._dtype, gathers, self._placement)
 
+    def _require_reset(self, a: Array, b: Array) -> None:
+        self._require_live()
+        if sum(each is not None for each in (a, b)) < (1 if self._held else 2):
+            self._require_interchangeable({})
+
     def plan(self) -> None:
         """Analyses the pattern."""
         if self._plan is None:
@@ -124,10 +129,22 @@ class DirectSolver(Collective):
     def reset_operands(self, *, a: Array = None, b: Array = None) -> None:
         """Replaces operands by others of the same shapes. `solve` is for the old `a` until the next `factorize`."""
         with self._together():
-            if b is not None or a is None:
-                self._reset({"b": b}, None, checked=True)
-            self._require_live()
+            self._require_reset(a, b)
+            if a is not None and (shape := tuple(as_tensor(self._operation, "a", a, None).extents)) != self._shape:
+                raise ValueError(f"the new a has shape {shape}; expected {self._shape}")
+            self._require_each_interchangeable({} if b is None else {"b": b})
+        self.reset_operands_unchecked(a=a, b=b)
+
+    def reset_operands_unchecked(self, *, a: Array = None, b: Array = None) -> None:
+        """As `reset_operands`, without comparing the new operands with the old."""
+        self._require_reset(a, b)
+        self._hold({} if b is None else {"b": b}, None)
         self._a = self._a if a is None else a
+
+    def release_operands(self) -> None:
+        """Drops the references to the operands, and keeps the analysis and the factors."""
+        self._release()
+        self._a = None
 
 
 def direct_solver(

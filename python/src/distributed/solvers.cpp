@@ -169,6 +169,7 @@ void bind_distributed_solvers(nb::module_& module) {
       .def(nb::init<>())
       .def("analyse_or_factorize", analyse_or_factorize)
       .def("solve", solve_sparse)
+      .def("describe", [](const KeptSparseSolver& kept) { return kept.solver->describe(); })
       .def(
           "free", [](KeptSparseSolver& kept) { delete std::exchange(kept.solver, nullptr); },
           nb::call_guard<nb::gil_scoped_release>());

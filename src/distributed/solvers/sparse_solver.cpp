@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <gnomon/layout.hpp>
 #include <random>
@@ -32,6 +33,8 @@ double backward_error(const Norms& norms, long double of_matrix) {
   if (!std::isfinite(norms.residual + norms.x)) return INFINITY;
   return norms.residual == 0 ? 0 : static_cast<double>(norms.residual / (of_matrix * norms.x + norms.b));
 }
+
+[[noreturn]] void fail_as_singular() { fail<NumericalError>("{}: a is singular: a pivot is zero", sparse_solver_name); }
 
 bool same_pattern(const SparseRows& a, const SparseRows& b) {
   return std::ranges::equal(a.entries, b.entries,
@@ -99,6 +102,13 @@ class SparseSolver::State {
     return report;
   }
 
+  [[nodiscard]] std::string describe() const {
+    return text(
+        "{}: {} rows on {} ranks; {}\n  provider: {}\n  ordered by: {}\n  strategy: {}\n  factors: {} entries\n",
+        sparse_solver_name, order_, ranks.size(), option_words(), info.provider, info.ordering, name_of(info.strategy),
+        info.factor_entries);
+  }
+
   [[nodiscard]] bool has_factors() const { return has_factors_; }
   void abandon() { static_cast<void>(factors_.release()); }
 
@@ -121,9 +131,15 @@ class SparseSolver::State {
     checked_dtype(a.local.dtype(), options.dtype);
     // Only its shape and its device matter.
     const Spec share{a.local.dtype(), a.local.shape(), Dims::filled(a.local.shape().size(), 0), a.local.device()};
-    return checked_share(ranks, "a", {share, a.distribution}) +
-           text("the type is {}; the view is {}; the factors are {}; gather_pattern is {}",
-                static_cast<int>(options.type), static_cast<int>(options.view), *options.dtype, options.gather_pattern);
+    return checked_share(ranks, "a", {share, a.distribution}) + option_words();
+  }
+
+  [[nodiscard]] std::string option_words() const {
+    constexpr std::array types{"general", "symmetric", "hermitian", "spd", "hpd"};
+    constexpr std::array views{"full", "lower", "upper"};
+    return text("the type is {}; the view is {}; the factors are {}; gather_pattern is {}",
+                types.at(static_cast<std::size_t>(options.type)), views.at(static_cast<std::size_t>(options.view)),
+                *options.dtype, options.gather_pattern);
   }
 
   std::unique_ptr<SparseFactors> analysed(Work& work, const SparseRows& rows) {
@@ -158,15 +174,17 @@ class SparseSolver::State {
   void make_factors(Work& work) {
     has_factors_ = false;
     double condition = 0;
+    bool met_zero_pivot = false;
     while (order_ > 0) {
       if (!factors_->factorize(work, *rows_)) {
         if (rows_->is_definite())
           fail<NumericalError>("{}: a is not positive definite: a pivot is not positive", sparse_solver_name);
         // With weaker pivoting, growth may have wiped out the pivot of a regular matrix.
-        if (std::exchange(info.strategy, Strategy::global_pivoting) == Strategy::global_pivoting)
-          fail<NumericalError>("{}: a is singular: a pivot is zero", sparse_solver_name);
+        if (std::exchange(info.strategy, Strategy::global_pivoting) == Strategy::global_pivoting) fail_as_singular();
+        met_zero_pivot = true;
       } else if (const std::optional<double> shown = probe(work)) {
         condition = *shown;
+        if (met_zero_pivot && condition > 0) fail_as_singular();
         break;
       } else {
         escalate("the factors of a do not solve a probe");
@@ -308,6 +326,7 @@ SparseSolver::~SparseSolver() {
 
 Dtype SparseSolver::dtype() const { return *state_->options.dtype; }
 sparse::SolverInfo SparseSolver::info() const { return state_->info; }
+std::string SparseSolver::describe() const { return state_->describe(); }
 bool SparseSolver::has_factors() const { return state_->has_factors(); }
 
 void SparseSolver::factorize(const Context& context, const SparseOperand& a) {

@@ -138,8 +138,10 @@ std::string checked_sides(const Work& work, const Operand& b, const Operand& x, 
 
 Dtype checked_dtype(Dtype matrix, std::optional<Dtype> wanted) {
   const Dtype dtype = wanted.value_or(working_dtype(matrix, matrix));
-  if (dtype != accumulator_for(dtype) || (is_floating(matrix) && working_dtype(matrix, dtype) != dtype))
-    fail<TypeError>("the dtype is {}; expected float32, float64, complex64 or complex128, to hold {}", dtype, matrix);
+  if (dtype != accumulator_for(dtype))
+    fail<TypeError>("the dtype is {}; expected float32, float64, complex64 or complex128", dtype);
+  if (is_floating(matrix) && working_dtype(matrix, dtype) != dtype)
+    fail<TypeError>("a is {}, but the factors are {}; ask for factors of a dtype that holds it", matrix, dtype);
   return dtype;
 }
 

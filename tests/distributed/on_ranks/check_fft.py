@@ -43,6 +43,7 @@ def test_a_plan_goes_there_and_back(job):
     values = job.random((7, 9), np.complex128)
     with fft.FFT(job.share(values, Slab.X), distribution=Slab.X, options={"redistribute": False}) as transform:
         transform.plan()
+        assert transform.describe().startswith("fft: ")
         for _ in range(2):
             spectrum = transform.execute()
             job.assert_share(spectrum, np.fft.fft2(values), Slab.Y, 1e-15)

@@ -72,6 +72,7 @@ def test_a_plan_serves_many_operands(job):
     a, b, other = job.random((M, K)), job.random((K, N)), job.random((K, N))
     with advanced.Matmul(job.share(a, Slab.X), job.share(b, Slab.X), distributions=[Slab.X] * 3) as product:
         product.plan()
+        assert product.describe().startswith("matmul: ")
         job.assert_share(product.execute(), a @ b, Slab.X, 1e-15)
         product.reset_operands(b=job.share(other, Slab.X), alpha=-1)
         job.assert_share(product.execute(), -a @ other, Slab.X, 1e-15)

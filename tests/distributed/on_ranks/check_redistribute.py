@@ -53,6 +53,7 @@ def test_a_plan_serves_many_operands(job):
         with pytest.raises(RuntimeError, match="call plan first"):
             move.execute()
         move.plan()
+        assert move.describe().startswith("redistribute: ")
         before = distributed.get_context().traffic
         job.assert_share(move.execute(), first, Slab.Y)
         kept = Slab.X.shape(job.rank, (7, 5))[0] * Slab.Y.shape(job.rank, (7, 5))[1]

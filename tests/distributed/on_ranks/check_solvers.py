@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
+from matrices import growing
 
 import gnomon
 from gnomon import distributed
@@ -57,7 +58,9 @@ def test_a_direct_solver_overwrites_its_operands(job, vendor):
             solver.plan()
             with pytest.raises(RuntimeError, match="call factorize first"):
                 solver.solve()
+            assert "no factors yet" in solver.describe()
             solver.factorize()
+            assert "the method is LU" in solver.describe()
             job.assert_share(own, np.tril(lower, -1) + upper, of_a, 1e-13)
             with pytest.raises(RuntimeError, match="a was overwritten by its factors"):
                 solver.factorize()
@@ -158,6 +161,16 @@ def test_a_numerically_singular_matrix_warns_on_every_rank(job, vendor):
         linalg.Factorization(job.share(a, Slab.X), distribution=Slab.X, **vendor)
 
 
+def test_growth_of_the_pivots_warns_on_every_rank(job, vendor):
+    def factor(order):
+        linalg.Factorization(job.share(1e-9 * growing(order, float), Slab.X), distribution=Slab.X, **vendor)
+
+    with warnings.catch_warnings(action="error"):
+        factor(21)
+    with pytest.warns(RuntimeWarning, match="LU is unstable for a"):
+        factor(22)
+
+
 def test_bad_matrices_raise_on_every_rank(job, vendor):
     a = regular(job)
     a[-1, 2] = np.inf
@@ -166,11 +179,8 @@ def test_bad_matrices_raise_on_every_rank(job, vendor):
     a[-1, -1] = -1
     with pytest.raises(linalg.LinAlgError, match="b is not positive definite: pivot 20 of 20"):
         linalg.eigvalsh(job.share(np.eye(N), Slab.X), "U", b=job.share(a, Slab.X), distribution=Slab.X, **vendor)
-    # Each step doubles the last column.
-    growing = 1e307 * (np.eye(N) - 0.99 * np.tri(N, k=-1))
-    growing[:, -1] = 1e307
     with pytest.raises(linalg.LinAlgError, match="overflow"):
-        linalg.Factorization(job.share(growing, Slab.X), distribution=Slab.X, block=2, **vendor)
+        linalg.Factorization(job.share(1e307 * growing(N, float), Slab.X), distribution=Slab.X, block=2, **vendor)
 
 
 def test_bad_arguments_raise_on_every_rank(job):

@@ -2,6 +2,7 @@ import warnings
 
 import numpy as np
 import pytest
+import scipy.linalg
 import scipy.sparse as sp
 
 import gnomon
@@ -108,11 +109,45 @@ def test_a_large_pattern_is_ordered_in_parallel_or_refused(job, shape):
     assert_solves_by_rows(job, a, gather_pattern=True)
 
 
-def test_ranks_must_agree_to_gather(job):
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("intervals", [100, 150, 200])
+def test_multiple_shooting_is_solved_though_lu_grows(job, intervals):
+    step = scipy.linalg.expm(0.3 * np.array([[-1 / 6, 1], [1, -1 / 6]]))
+    a = sp.lil_array(sp.eye_array(2 * intervals) - sp.kron(sp.eye_array(intervals, k=-1), step))
+    a[:2, -2:] = np.eye(2)
+    assert_solves_by_rows(job, a.tocsr())
+
+
+def test_operands_are_released_and_reset(job):
+    a, b = sp.csr_array(job.part(laplacian(), Slab.X)), job.random(N)
+    own = job.part(b, Slab.X)
+    with sparse.DirectSolver(a, own) as solver:
+        with pytest.raises(RuntimeError, match="call plan first"):
+            solver.describe()
+        solver.plan()
+        assert f"provider: {'mumps' if job.size == 1 else 'scalapack'}" in solver.describe()
+        with pytest.raises(ValueError, match=rf"on rank {job.size - 1}: the new a has shape \(1, 36\)"):
+            solver.reset_operands(a=a[:1] if job.is_last else a)
+        solver.release_operands()
+        with pytest.raises(RuntimeError, match="released"):
+            solver.factorize()
+        with pytest.raises(ValueError, match="every operand"):
+            solver.reset_operands(b=own)
+        solver.reset_operands_unchecked(a=2 * a, b=own)
+        solver.factorize()
+        job.assert_share(solver.solve(), np.linalg.solve(2 * laplacian(), b), Slab.X, 1e-14)
+        solver.reset_operands(a=1j * a)
+        with pytest.raises(TypeError, match="a is complex128, but the factors are float64"):
+            solver.factorize()
+
+
+def test_ranks_must_agree_on_the_options(job):
     if job.size == 1:
         pytest.skip("it needs two ranks")
     with pytest.raises(ValueError, match="gather_pattern is true"):
         solved(job, laplacian(), np.ones(N), gather_pattern=job.is_last)
+    with pytest.raises(ValueError, match=r"the type is general, but on rank . the type is spd"):
+        solved(job, laplacian(), np.ones(N), sparse_system_type=Type.SPD if job.is_last else Type.GENERAL)
 
 
 def test_values_and_patterns_may_change(job, options):
@@ -154,7 +189,9 @@ def test_one_ranks_exception_waits_for_no_other(job, options):
 
 def test_a_singular_matrix_raises_or_warns(job, options):
     floating = laplacian() - np.diag(laplacian().sum(1))
-    for a in (floating, floating * np.outer(*job.rng.uniform(1, 2, (2, N))), np.ones((N, N))):
+    with pytest.raises(LinAlgError, match="a is singular"):
+        solved(job, np.ones((N, N)), job.random(N), **options)
+    for a in (floating, floating * np.outer(*job.rng.uniform(1, 2, (2, N)))):
         with warnings.catch_warnings(action="error"), pytest.raises((LinAlgError, RuntimeWarning), match="singular"):
             solved(job, a, job.random(N), **options)
 

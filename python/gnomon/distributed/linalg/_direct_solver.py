@@ -55,6 +55,11 @@ class DirectSolver(Dense):
         super()._drop_plans()
         self._factors = self._overwritten = None
 
+    def _description(self) -> str:
+        if self._factors is None:
+            return f"direct_solver: a is {self._dtype} {self._of_a.shape}\n  by LU, with no factors yet\n"
+        return self._factors.describe()
+
     def plan(self, *, stream: Any = None) -> None:
         """Checks that the operands fit together, before either is overwritten."""
         with self._together():

@@ -79,11 +79,6 @@ class Factorization(Dense):
             form = form_of(trans)
         return self._timed("solve", lambda: self._plan.solve(self._ranks, share, False, form, self._placement, stream))
 
-    def describe(self) -> str:
-        """The problem, the provider and its blocks."""
-        self._require_live()
-        return str(self._plan.describe())
-
 
 def common_dtype(specs: Mapping[str, _core.Spec]) -> str:
     return _core.working_dtype(specs["a"].dtype, specs["b"].dtype)
@@ -101,7 +96,7 @@ def solve(
             triangular", which may have a `unit_diagonal`.
         method: "qr" takes any matrix of full rank: x has the least residual if it is tall, and the least norm if wide.
         trans: 1 or "T" for the transpose of `a`, and 2 or "C" for its conjugate transpose.
-        check_condition: False spares the estimate that warns of a matrix that is singular to working precision.
+        check_condition: Warns of a matrix that is singular to working precision, or for which LU is unstable.
         block: The side of the blocks that the work is shared out in.
         provider: Forces "scalapack" or "cusolvermp" on one rank, where the local solvers would serve.
     """
