@@ -77,8 +77,7 @@ struct ColumnSquares {
 };
 
 /// (diagonal, below, norm): notes an overflow, or with a `mode` of 1 an earlier zero that is no part of a block of
-/// order
-/// 2. Failing those, and given the norm, it notes growth.
+/// order 2. Failing those, and given the norm, it notes growth.
 struct JudgePivots {
   static constexpr const char* name = "JudgePivots";
   static constexpr bool spreads = false;
