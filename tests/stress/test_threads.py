@@ -25,15 +25,18 @@ def test_eight_threads_mix_all_families_while_plans_come_and_go(device):
 
     def work(index):
         start.wait()
-        if device == "cuda":
-            stream = sys.modules["cupy"].cuda.Stream(non_blocking=True)
-            stream.use()
+        cuda = sys.modules["cupy"].cuda if device == "cuda" else None
+        stream = cuda and cuda.Stream(non_blocking=True)
         results = {}
         for turn in range(len(names)):
             # Two threads are at each family: one plans what the other has just had evicted.
             name = names[(turn + index // 2 * 3) % len(names)]
-            results[name] = host(calls[name](operands[index], execution=execution))
-            assert device == "cpu" or sys.modules["cupy"].cuda.get_current_stream() is stream, name
+            if cuda:
+                # Each time, as CuPy's own get() undoes it for an array that is not in C order.
+                stream.use()
+            result = calls[name](operands[index], execution=execution)
+            assert not cuda or cuda.get_current_stream() is stream, name
+            results[name] = host(result)
             if turn % 4 == index % 4:
                 gnomon.clear_plan_cache()
         return results
